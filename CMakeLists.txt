@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.25)
+project(regent VERSION 0.1.0 DESCRIPTION "Kafka's ZooKeeper-mode controller as CAF actors"
+        LANGUAGES CXX)
+
+option(REGENT_BUILD_TESTS "Build Regent's tests" ${PROJECT_IS_TOP_LEVEL})
+option(REGENT_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+# The layers are messages < actors < runtime. Logic is free of CAF, and compiles several times
+# faster for it: below runtime/, only files named *_actor.cpp include CAF.
+regent_sources(logic_sources messages actors)
+regent_sources(actor_sources actors)
+list(FILTER logic_sources EXCLUDE REGEX "_actor\\.cpp$")
+list(FILTER actor_sources INCLUDE REGEX "_actor\\.cpp$")
+regent_sources(runtime_sources runtime)
+list(FILTER runtime_sources EXCLUDE REGEX "/runtime/(cli|testkit)/")
+regent_sources(testkit_sources runtime/testkit)
+regent_sources(cli_sources runtime/cli)
+
+add_library(regent_logic STATIC ${logic_sources})
+regent_target(regent_logic PCH logic)
+target_include_directories(regent_logic PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/messages/include>)
+
+add_library(regent STATIC ${actor_sources} ${runtime_sources})
+add_library(regent::regent ALIAS regent)
+regent_target(regent PCH caf)
+target_include_directories(regent PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
+target_link_libraries(regent PUBLIC regent_logic CAF::core PRIVATE ZooKeeper::mt)
+
+if(testkit_sources)
+  add_library(regent_testkit STATIC ${testkit_sources})
+  add_library(regent::testkit ALIAS regent_testkit)
+  regent_target(regent_testkit PCH caf)
+  target_link_libraries(regent_testkit PUBLIC regent)
+endif()
+
+if(cli_sources)
+  add_executable(regent_program ${cli_sources})
+  regent_target(regent_program PCH caf)
+  set_target_properties(regent_program PROPERTIES OUTPUT_NAME regent)
+  target_compile_definitions(regent_program PRIVATE REGENT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(regent_program PRIVATE regent $<TARGET_NAME_IF_EXISTS:regent_testkit>)
+endif()
+
+if(REGENT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

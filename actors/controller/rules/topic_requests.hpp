@@ -1,0 +1,42 @@
+// Checks one row of CreateTopics or CreatePartitions, and says what to store for it. Whether the
+// topic exists, collides with another, or is being moved or deleted is for the caller to say.
+#pragma once
+
+#include "messages/settings.hpp"
+#include "messages/znodes/codecs.hpp"
+
+#include <regent/requests.hpp>
+
+#include <cstdint>
+#include <set>
+#include <string_view>
+#include <vector>
+
+namespace regent {
+
+struct PlacementFacts {
+  /// Those that can take a replica, by rising id.
+  std::vector<BrokerInfo> brokers;
+  /// Ids of Regents, which no assignment may name.
+  std::set<BrokerId> controller_ids;
+};
+
+struct TopicDraft {
+  /// Without an id.
+  znodes::Topic topic;
+  ConfigMap config;
+};
+
+[[nodiscard]] Error check_topic_name(std::string_view name);
+
+/// A topic too large for a znode is refused before any of it is built. `rotation` is as for
+/// place_replicas.
+[[nodiscard]] Result<TopicDraft> draft_topic(const NewTopic& request, const PlacementFacts& facts,
+                                             const Settings& settings, std::uint32_t rotation);
+
+/// `current` with the added partitions, which continue its spread of leaders.
+[[nodiscard]] Result<znodes::Topic> draft_growth(const CreatePartitions::Growth& request,
+                                                 const znodes::Topic& current,
+                                                 const PlacementFacts& facts);
+
+} // namespace regent

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "messages/znodes/codecs.hpp"
+
+#include <regent/observe.hpp>
+
+#include <spdlog/logger.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace regent {
+
+/// All that tells one controller from another, but for its store and its links.
+struct ControllerSetup {
+  BrokerId id;
+  /// As advertised to brokers. Empty where all brokers are in this process.
+  std::vector<Endpoint> endpoints;
+  /// Displace a broker's controller instead of waiting for it to go.
+  bool take_over = false;
+  /// The settings given, each of which has passed check_setting. The brokers supply the rest.
+  ConfigMap settings;
+  /// This host's names and addresses: a broker on one of them can reach a loopback endpoint.
+  std::set<std::string> local_hosts;
+
+  /// Never null.
+  std::shared_ptr<spdlog::logger> log;
+  /// Topic ids and replica placement follow from it, so it must differ from run to run, except to
+  /// replay a test.
+  std::uint64_t seed = 0;
+  /// The time of day. Timers run on the actor system's clock.
+  std::function<znodes::Timestamp()> now;
+  /// Optional. Called on the controller's actor, so it must not block. Stopped is the last call;
+  /// it carries a refusal if the controller found at its start that it cannot serve the cluster.
+  std::function<void(const RoleChange&)> on_role_change;
+};
+
+} // namespace regent

@@ -1,0 +1,57 @@
+# How Regent's own targets are compiled.
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Every .cpp file below the given folders.
+function(regent_sources result)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Precompiled headers hold other projects' headers only, so no edit here rebuilds them.
+set(regent_pch_logic
+  <algorithm> <chrono> <coroutine> <deque> <functional> <map> <memory> <optional> <random> <set>
+  <span> <string> <variant> <vector> <absl/container/btree_map.h> <absl/container/btree_set.h>
+  <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h> <fmt/format.h>
+  <fmt/ranges.h> <spdlog/logger.h>)
+set(regent_pch_caf ${regent_pch_logic} <caf/all.hpp>)
+set(regent_pch_tests ${regent_pch_caf} <catch2/catch.hpp>)
+
+function(regent_options target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+    # GCC 12 reports these inside the standard library's own string and variant code.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+    -fPIC -fno-semantic-interposition
+    $<$<BOOL:${REGENT_WERROR}>:-Werror>)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target}
+    PUBLIC spdlog::spdlog Threads::Threads
+    PRIVATE absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings)
+endfunction()
+
+# regent_target(TARGET [PCH logic|caf|tests]). Targets that name the same PCH share one copy.
+function(regent_target target)
+  cmake_parse_arguments(arg "" PCH "" ${ARGN})
+  regent_options(${target})
+  if(NOT arg_PCH OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    return()
+  endif()
+  set(holder regent_pch_${arg_PCH})
+  if(NOT TARGET ${holder})
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${holder}.cpp CONTENT "")
+    add_library(${holder} OBJECT ${PROJECT_BINARY_DIR}/${holder}.cpp)
+    regent_options(${holder})
+    target_link_libraries(${holder} PRIVATE CAF::core)
+    target_precompile_headers(${holder} PRIVATE ${${holder}})
+  endif()
+  # CMake would add -fPIE to a program, and GCC takes a PCH only under the flags it was built with.
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  endif()
+  target_precompile_headers(${target} REUSE_FROM ${holder})
+endfunction()
