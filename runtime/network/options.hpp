@@ -1,0 +1,50 @@
+// The limits and time limits of Regent's TCP connections.
+#pragma once
+
+#include <regent/cluster.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <vector>
+
+namespace regent {
+
+struct LinkOptions {
+  /// Sent as part of the client id, so that a broker's log says who called.
+  BrokerId controller_id;
+  /// For resolving the name and connecting.
+  std::chrono::milliseconds connect_timeout{10'000};
+  /// From then until the reply is whole: controller.socket.timeout.ms.
+  std::chrono::milliseconds request_timeout{30'000};
+};
+
+struct ConnectionLimits {
+  /// Per listener. One more closes the connection that has been idle longest, else is refused.
+  std::size_t connections = 512;
+  /// Per connection. No more is read from it until a reply has been written.
+  std::size_t requests_in_flight = 16;
+  /// Of requests read and not yet answered, per connection. The last one read may pass it.
+  std::size_t bytes_in_flight = std::size_t{16} << 20U;
+  /// Closes a connection that awaits no answer and has neither sent a request nor taken a reply.
+  std::chrono::milliseconds idle_timeout{600'000};
+};
+
+struct RelayOptions {
+  /// How often each broker is asked for its versions, which also shows that it works.
+  std::chrono::milliseconds probe_interval{5'000};
+  /// A broker that takes longer to accept a connection, or to answer a probe, is passed over.
+  std::chrono::milliseconds probe_timeout{3'000};
+  /// For the reply to a relayed request, from a broker that goes on answering probes.
+  std::chrono::milliseconds request_timeout{330'000};
+};
+
+struct ServerSetup {
+  /// The id that Regent has among the brokers.
+  BrokerId id;
+  /// Where to bind. An empty host means every interface, and port 0 any free port.
+  std::vector<Endpoint> listeners;
+  ConnectionLimits limits;
+  RelayOptions relay;
+};
+
+} // namespace regent
