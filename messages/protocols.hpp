@@ -6,6 +6,7 @@
 #include "messages/events.hpp"
 #include "messages/store.hpp"
 
+#include <regent/broker.hpp>
 #include <regent/caf_compat.hpp>
 
 #include <functional>
@@ -46,7 +47,6 @@ REGENT_MESSAGE(regent::Dispatch)
 REGENT_MESSAGE(regent::Drain)
 REGENT_MESSAGE(regent::Drained)
 REGENT_MESSAGE(regent::Delivery)
-REGENT_MESSAGE(regent::ControlResponse)
 REGENT_MESSAGE(regent::DescribeBroker)
 REGENT_MESSAGE(regent::BrokerConfig)
 
