@@ -1,0 +1,28 @@
+// Kafka's listener lists, as in "INTERNAL://10.0.0.5:9092,EXTERNAL://[::1]:9093".
+#pragma once
+
+#include <regent/cluster.hpp>
+#include <regent/error.hpp>
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace regent {
+
+/// Names come back in upper case, as Kafka has them, and IPv6 addresses without their brackets. An
+/// empty host stands for every interface, and comes back as "0.0.0.0".
+[[nodiscard]] Result<std::vector<Endpoint>> parse_listeners(std::string_view text);
+
+/// Both lists hold the same names in the same order.
+struct Listeners {
+  std::vector<Endpoint> bound;
+  std::vector<Endpoint> advertised;
+};
+
+/// From the values of `listeners` and `advertised.listeners`. A listener that the second leaves out
+/// is advertised as it is bound.
+[[nodiscard]] Result<Listeners> resolve_listeners(std::string_view listeners,
+                                                  std::optional<std::string_view> advertised);
+
+} // namespace regent

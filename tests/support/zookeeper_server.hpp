@@ -1,0 +1,47 @@
+#pragma once
+
+#include "tests/support/process.hpp"
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace regent::test {
+
+struct ZooKeeperOptions {
+  /// Sessions expire on a tick, and last at least two. The longest is ten minutes, whatever this.
+  std::chrono::milliseconds tick{100};
+  bool fsync = false;
+};
+
+/// Debian's ZooKeeper server, alone on a loopback port. It is serving once constructed.
+class ZooKeeperServer {
+public:
+  explicit ZooKeeperServer(ZooKeeperOptions options = {});
+
+  [[nodiscard]] std::uint16_t port() const { return port_; }
+  /// As in "127.0.0.1:2181".
+  [[nodiscard]] std::string address() const { return loopback_address(port_); }
+
+  /// Kills it. Its data stays, sessions included.
+  void stop();
+  /// On the same port and data. Returns once it serves.
+  void start();
+  void restart();
+  /// Its connections stay open, and silent.
+  void freeze();
+  void resume();
+
+  /// Its answer to a four-letter word such as "srvr", "cons" or "wchs"; empty if it gives none.
+  [[nodiscard]] std::string ask(std::string_view word) const;
+
+private:
+  Process& process();
+
+  TempDir folder_{"zookeeper"};
+  std::uint16_t port_ = free_port();
+  std::optional<Process> process_;
+};
+
+} // namespace regent::test
