@@ -25,6 +25,7 @@ regent_sources(cli_sources runtime/cli)
 
 add_library(regent_logic STATIC ${logic_sources})
 regent_target(regent_logic PCH logic)
+target_link_libraries(regent_logic PRIVATE simdjson::simdjson)
 target_include_directories(regent_logic PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/messages/include>)
 

@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(absl REQUIRED)
+find_package(simdjson REQUIRED)
 
 # Debian's CAF 0.17 and ZooKeeper client come without CMake or pkg-config files.
 function(regent_import target header library)
