@@ -1,0 +1,193 @@
+#include "runtime/store/node_tree.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace regent::store {
+namespace {
+
+std::string_view name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+bool matches(const Stat& stat, Version expected) {
+  return expected == any_version || expected == stat.version;
+}
+
+} // namespace
+
+/// Changes the tree in place, and remembers the way back.
+class NodeTree::Transaction {
+public:
+  Transaction(NodeTree& tree, SessionId session)
+      : tree_(tree), session_(session), zxid_(tree.last_zxid_.next()) {}
+
+  Status run(const Op& op) {
+    switch (op.kind) {
+    case Op::Kind::Check: return check(tree_.find(op.path), op.version);
+    case Op::Kind::CheckAbsent: {
+      const Status status = create(op);
+      return status == Status::Ok ? remove(op.path, any_version) : status;
+    }
+    case Op::Kind::Create:
+    case Op::Kind::CreateEphemeral:
+    case Op::Kind::CreateSequential: return create(op);
+    case Op::Kind::Set: return set(op);
+    case Op::Kind::Remove: return remove(op.path, op.version);
+    }
+    return Status::Rejected;
+  }
+
+  std::vector<Effect> commit() {
+    tree_.last_zxid_ = zxid_;
+    return std::move(effects_);
+  }
+
+  void roll_back() {
+    for (; !undo_.empty(); undo_.pop_back(), effects_.pop_back()) {
+      Undo& undo = undo_.back();
+      Entry& entry = *undo.entry;
+      const std::string name(name_of(effects_.back().path));
+      entry.stat = undo.stat;
+      if (effects_.back().change == Change::Set) {
+        entry.data = std::move(undo.data);
+      } else if (effects_.back().change == Change::Created) {
+        --entry.creations;
+        entry.children.erase(name);
+      } else {
+        entry.children.emplace(name, std::move(undo.removed));
+      }
+    }
+  }
+
+private:
+  /// There is one for each effect.
+  struct Undo {
+    /// The node that was set, or else the parent, and its stat as it was.
+    Entry* entry;
+    Stat stat;
+    std::string data;
+    std::unique_ptr<Entry> removed;
+  };
+
+  static Status check(const Entry* entry, Version version) {
+    if (entry == nullptr) {
+      return Status::NoNode;
+    }
+    return matches(entry->stat, version) ? Status::Ok : Status::BadVersion;
+  }
+
+  Status create(const Op& op) {
+    Entry* parent = tree_.find(parent_of(op.path));
+    if (parent == nullptr) {
+      return Status::NoNode;
+    }
+    std::string path = op.kind == Op::Kind::CreateSequential
+                           ? fmt::format("{}{:010}", op.path, parent->creations)
+                           : op.path;
+    if (path == "/" || parent->children.contains(name_of(path))) {
+      return Status::NodeExists;
+    }
+    const bool ephemeral = op.kind == Op::Kind::CreateEphemeral;
+    if (parent->stat.owner != SessionId{} || (ephemeral && session_ == SessionId{})) {
+      return Status::Rejected;
+    }
+    const SessionId owner = ephemeral ? session_ : SessionId{};
+    undo_.push_back({parent, parent->stat});
+    parent->children.emplace(
+        name_of(path),
+        std::make_unique<Entry>(Entry{{zxid_, zxid_, zxid_, Version{0}, owner}, op.data}));
+    parent->stat.children_modified = zxid_;
+    ++parent->creations;
+    effects_.push_back({Change::Created, std::move(path), owner});
+    return Status::Ok;
+  }
+
+  Status set(const Op& op) {
+    Entry* entry = tree_.find(op.path);
+    if (const Status status = check(entry, op.version); status != Status::Ok) {
+      return status;
+    }
+    undo_.push_back({entry, entry->stat, std::exchange(entry->data, op.data)});
+    entry->stat.modified = zxid_;
+    entry->stat.version = entry->stat.version.next();
+    effects_.push_back({Change::Set, op.path, entry->stat.owner});
+    return Status::Ok;
+  }
+
+  Status remove(const std::string& path, Version version) {
+    Entry* parent = tree_.find(parent_of(path));
+    if (parent == nullptr) {
+      return Status::NoNode;
+    }
+    const auto found = parent->children.find(name_of(path));
+    const Entry* entry = found != parent->children.end() ? found->second.get() : nullptr;
+    if (const Status status = check(entry, version); status != Status::Ok) {
+      return status;
+    }
+    if (!entry->children.empty()) {
+      return Status::NotEmpty;
+    }
+    effects_.push_back({Change::Removed, path, entry->stat.owner});
+    undo_.push_back({parent, parent->stat, {}, std::move(found->second)});
+    parent->children.erase(found);
+    parent->stat.children_modified = zxid_;
+    return Status::Ok;
+  }
+
+  NodeTree& tree_;
+  SessionId session_;
+  Zxid zxid_;
+  std::vector<Effect> effects_;
+  std::vector<Undo> undo_;
+};
+
+Node NodeTree::read(Read::Kind kind, std::string_view path) const {
+  const Entry* entry = find(path);
+  if (entry == nullptr) {
+    return {Status::NoNode};
+  }
+  Node node{Status::Ok, entry->stat};
+  if (kind == Read::Kind::Data) {
+    node.data = entry->data;
+  } else if (kind == Read::Kind::Children) {
+    node.children.reserve(entry->children.size());
+    for (const auto& [name, child] : entry->children) {
+      node.children.push_back(name);
+    }
+  }
+  return node;
+}
+
+NodeTree::Outcome NodeTree::apply(SessionId session, const std::vector<Op>& ops) {
+  Transaction transaction(*this, session);
+  for (std::size_t index = 0; index < ops.size(); ++index) {
+    if (const Status status = transaction.run(ops[index]); status != Status::Ok) {
+      transaction.roll_back();
+      return {{status, index}};
+    }
+  }
+  return {{}, transaction.commit()};
+}
+
+NodeTree::Entry* NodeTree::find(std::string_view path) const {
+  Entry* entry = root_.get();
+  while (path.size() > 1) {
+    const std::size_t end = std::min(path.find('/', 1), path.size());
+    const auto child = entry->children.find(path.substr(1, end - 1));
+    if (child == entry->children.end()) {
+      return nullptr;
+    }
+    entry = child->second.get();
+    path.remove_prefix(end);
+  }
+  return entry;
+}
+
+std::string_view parent_of(std::string_view path) {
+  return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
+}
+
+} // namespace regent::store

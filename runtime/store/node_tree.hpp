@@ -1,0 +1,55 @@
+// ZooKeeper's tree of versioned nodes, changed by atomic multis.
+#pragma once
+
+#include "messages/store.hpp"
+#include "runtime/store/watch_table.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace regent::store {
+
+/// Takes valid paths only.
+class NodeTree {
+public:
+  /// What one op did to one node: Created, Set or Removed.
+  struct Effect {
+    Change change;
+    std::string path;
+    SessionId owner;
+  };
+
+  struct Outcome {
+    MultiResult result;
+    /// Empty unless the multi landed.
+    std::vector<Effect> effects;
+  };
+
+  [[nodiscard]] Node read(Read::Kind kind, std::string_view path) const;
+  [[nodiscard]] Outcome apply(SessionId session, const std::vector<Op>& ops);
+
+private:
+  struct Entry {
+    Stat stat;
+    std::string data;
+    /// Counts the children ever created, and numbers the sequential ones.
+    std::int32_t creations = 0;
+    std::map<std::string, std::unique_ptr<Entry>, std::less<>> children;
+  };
+  class Transaction;
+
+  std::unique_ptr<Entry> root_ = std::make_unique<Entry>();
+  Zxid last_zxid_;
+
+  [[nodiscard]] Entry* find(std::string_view path) const;
+};
+
+/// "/" for a node at the top.
+[[nodiscard]] std::string_view parent_of(std::string_view path);
+
+} // namespace regent::store

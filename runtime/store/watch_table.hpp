@@ -1,0 +1,56 @@
+// One session's watches: who waits on which path, and how much of the budget that takes.
+#pragma once
+
+#include "messages/store.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace regent::store {
+
+using WatchHandler = std::function<void(const std::string& path)>;
+/// The pointer is the watcher's identity. A watcher that drops it hears no more.
+using WatchHandlerPtr = std::shared_ptr<const WatchHandler>;
+
+enum class Change : std::uint8_t { Created, Set, Removed, Children };
+
+class WatchTable {
+public:
+  /// The chroot goes in front of every path that a client re-sends.
+  explicit WatchTable(std::size_t chroot_bytes = 0) : chroot_bytes_(chroot_bytes) {}
+
+  /// Whether the read is to set a watch. If so, its room is held until settle().
+  [[nodiscard]] bool reserve(const Read& read);
+
+  /// Ends a reservation with the read's outcome. Returns whether that left a watch.
+  bool settle(const Read& read, Status outcome, const WatchHandlerPtr& handler);
+
+  /// Ends the watches that the change fires, and returns their handlers, each once.
+  [[nodiscard]] std::vector<WatchHandlerPtr> fire(const std::string& path, Change change);
+
+private:
+  struct Entry {
+    std::vector<std::weak_ptr<const WatchHandler>> handlers;
+    std::size_t reservations = 0;
+    /// A watch takes room until it fires, even if all its handlers have gone.
+    bool set = false;
+  };
+  using Entries = std::unordered_map<std::string, Entry>;
+
+  [[nodiscard]] Entries& entries_for(const Read& read);
+  [[nodiscard]] std::size_t cost(const std::string& path) const;
+  void fire(Entries& entries, const std::string& path, std::vector<WatchHandlerPtr>& fired);
+  void drop_if_idle(Entries& entries, Entries::iterator entry);
+
+  Entries on_data_;
+  Entries on_children_;
+  std::size_t chroot_bytes_;
+  std::size_t bytes_ = 0;
+};
+
+} // namespace regent::store
