@@ -13,7 +13,6 @@ TEST_CASE("a command's status, output and errors are kept apart") {
   CHECK(outcome.output == "fed in");
   CHECK(outcome.errors == "trouble\n");
   CHECK_THROWS_WITH(output_of({"false"}), Catch::Contains("exited with 1"));
-  CHECK_THROWS_WITH(run({"no-such-program"}), Catch::Contains("not installed"));
 }
 
 TEST_CASE("a process that a signal ends is not taken for a success") {

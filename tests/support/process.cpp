@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <stdexcept>
+#include <tuple>
 
 namespace regent::test {
 namespace {
@@ -44,9 +45,20 @@ Descriptor open_log(const std::filesystem::path& path) {
           "cannot open " + path.native()};
 }
 
+/// Unlike a pipe, it can be written to without a SIGPIPE if the other end has gone.
+std::pair<Descriptor, Descriptor> socket_pair() {
+  std::array<int, 2> ends{-1, -1};
+  ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  const std::string what = "cannot create a socket pair";
+  return {Descriptor(ends[0], what), Descriptor(ends[1], what)};
+}
+
 /// Runs between fork and exec, where only async-signal-safe calls are allowed.
 [[noreturn]] void become(const char* program, char* const* arguments, pid_t parent,
                          const std::array<int, 3>& streams) {
+  for (int number = 1; number < NSIG; ++number) {
+    ::signal(number, SIG_DFL);
+  }
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() == parent) {
     ::dup2(streams[0], STDIN_FILENO);
@@ -83,11 +95,9 @@ Process::Process(const CommandLine& command, std::filesystem::path log,
   }
   arguments.push_back(nullptr);
 
-  // A socket rather than a pipe, so that writing to a dead child raises no SIGPIPE.
-  std::array<int, 2> ends{-1, -1};
-  ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  input_ = Descriptor(ends[0], "cannot create a socket pair");
-  const Descriptor input(ends[1], "cannot create a socket pair");
+  Descriptor input;
+  std::tie(input_, input) = socket_pair();
+  auto [ready, not_ready] = socket_pair();
   const auto output = open_log(log_);
   const auto errors = open_log(error_log.empty() ? log_ : error_log);
 
@@ -99,6 +109,10 @@ Process::Process(const CommandLine& command, std::filesystem::path log,
   if (pid_ == 0) {
     become(program.c_str(), arguments.data(), parent, {input.get(), output.get(), errors.get()});
   }
+  // Until the child closes its copy of this end, a signal would run the test's handlers in it.
+  not_ready = {};
+  char nothing = 0;
+  TEMP_FAILURE_RETRY(::recv(ready.get(), &nothing, 1, 0));
 }
 
 Process::~Process() {
