@@ -1,0 +1,78 @@
+// What the embedding's actors share: a way to spawn one from a class, and answers that always come.
+#pragma once
+
+#include <regent/caf_compat.hpp>
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+namespace regent::embed {
+
+template <class State>
+struct Slot {
+  std::optional<State> value;
+};
+
+/// Spawns an actor whose state is `State(self, args...)`, and whose behaviour is its `behavior()`.
+template <class Handle, class State, class... Args>
+[[nodiscard]] Handle spawn_state(caf::actor_system& system, Args... args) {
+  using Self = typename Handle::template stateful_pointer<Slot<State>>;
+  return system.spawn([=](Self self) -> typename Handle::behavior_type {
+    return self->state.value.emplace(self, args...).behavior();
+  });
+}
+
+/// Ends `self` when `other` ends, for whatever reason.
+template <class Self, class Handle>
+void end_with(Self* self, const Handle& other) {
+  self->set_down_handler([self](caf::down_msg& down) { self->quit(down.reason); });
+  self->monitor(other);
+}
+
+/// The answer to the request in hand. If the last copy goes unanswered, as when the actor ends, the
+/// caller gets a CAF error and is not left waiting.
+template <class T>
+class Answer {
+public:
+  template <class Self>
+  explicit Answer(Self* self)
+      : pending_(std::make_shared<Pending>(self->template make_response_promise<T>())) {}
+
+  /// What the handler returns.
+  [[nodiscard]] caf::typed_response_promise<T> later() const { return pending_->promise; }
+
+  void operator()(T value) const {
+    if (pending_->promise.pending()) {
+      pending_->promise.deliver(std::move(value));
+    }
+  }
+
+private:
+  struct Pending {
+    explicit Pending(caf::typed_response_promise<T> made) : promise(std::move(made)) {}
+    Pending(const Pending&) = delete;
+    Pending(Pending&&) = delete;
+    Pending& operator=(const Pending&) = delete;
+    Pending& operator=(Pending&&) = delete;
+    ~Pending() {
+      if (promise.pending()) {
+        promise.deliver(caf::make_error(caf::sec::request_receiver_down));
+      }
+    }
+
+    caf::typed_response_promise<T> promise;
+  };
+
+  std::shared_ptr<Pending> pending_;
+};
+
+/// Answers the request in hand with what `receiver` answers to `message`.
+template <class T, class Self, class Handle, class Message>
+void relay(Self* self, const Handle& receiver, Message&& message, const Answer<T>& answer) {
+  compat::ask(
+      self, receiver, std::forward<Message>(message),
+      [answer](T& reply) { answer(std::move(reply)); }, [](const caf::error&) {});
+}
+
+} // namespace regent::embed
