@@ -50,8 +50,14 @@ struct Settings {
   std::chrono::milliseconds delegation_token_expiry_check_interval{3'600'000};
   bool watch_partition_state = false;
 
+  // These describe one process, so they are never taken from a broker.
   std::chrono::milliseconds controller_socket_timeout{30'000};
+  std::chrono::milliseconds request_timeout{30'000};
   std::chrono::milliseconds zookeeper_session_timeout{18'000};
+  /// As given, in the form "NAME://host:port,...". Empty where it is not.
+  std::string advertised_listeners;
+  /// The rack to advertise where the brokers have racks. Empty leaves the choice to the controller.
+  std::string rack;
 
   /// One broker's static config, from which a topic's defaults follow.
   ConfigMap broker_config;
