@@ -49,18 +49,12 @@ struct Shutdown {};
 
 struct BrokerChange {};
 struct BrokerModifications {};
-struct TopicChange {
-  /// Those that have appeared or gone.
-  std::vector<std::string> topics;
-};
+struct TopicChange {};
 struct PartitionModifications {
-  /// Topic znodes and state znodes that have changed.
+  /// Watched znodes that have changed: topics, states, and whatever was set aside.
   std::vector<std::string> paths;
 };
-struct TopicDeletion {
-  /// Those whose marker has appeared or gone.
-  std::vector<std::string> topics;
-};
+struct TopicDeletion {};
 struct IsrChangeNotification {};
 struct LogDirEventNotification {};
 struct PreferredReplicaElection {};
@@ -75,7 +69,7 @@ struct LeaderAndIsrResponseReceived {
   BrokerEpoch epoch;
   std::vector<PartitionPtr> on_failed_disk;
 };
-/// Sent only for entries of mode DeleteTopic.
+/// Sent only for entries that delete data.
 struct StopReplicaResponseReceived {
   BrokerId broker;
   BrokerEpoch epoch;
@@ -87,8 +81,17 @@ struct StopReplicaResponseReceived {
 
 /// The next slice of long work.
 struct Step {};
-struct AutoLeaderBalance {};
-struct TokenExpiryCheck {};
+/// A periodic event repeats while its `series` is the term's latest. Series 0 runs once.
+struct AutoLeaderBalance {
+  std::uint64_t series = 0;
+};
+struct TokenExpiryCheck {
+  std::uint64_t series = 0;
+};
+/// The brokers have heard of the deletions begun up to this wave.
+struct DeletionAnnounced {
+  std::uint64_t wave = 0;
+};
 /// A caller has waited as long as it wanted to.
 struct CallTimeout {
   std::uint64_t waiter = 0;
@@ -110,7 +113,7 @@ struct Event {
       event::IsrChangeNotification, event::LogDirEventNotification, event::PreferredReplicaElection,
       event::PartitionReassignment, event::ConfigChange, event::LeaderAndIsrResponseReceived,
       event::StopReplicaResponseReceived, event::Step, event::AutoLeaderBalance,
-      event::TokenExpiryCheck, event::CallTimeout, event::Request>;
+      event::TokenExpiryCheck, event::DeletionAnnounced, event::CallTimeout, event::Request>;
 
   Body body;
   /// An event of a term that has ended is dropped.

@@ -37,6 +37,8 @@ struct ControllerSetup {
   /// Optional. Called on the controller's actor, so it must not block. Stopped is the last call;
   /// it carries a refusal if the controller found at its start that it cannot serve the cluster.
   std::function<void(const RoleChange&)> on_role_change;
+  /// Optional, and called likewise, also on a standby, when the registered brokers change.
+  std::function<void(const MembershipPtr&)> on_members;
 };
 
 } // namespace regent

@@ -31,6 +31,8 @@ inline constexpr const char* token_notice_prefix = "/delegation_token/token_chan
 /// Regent's own: an empty child for each id that a Regent has shown to the brokers.
 inline constexpr const char* regent_root = "/regent";
 inline constexpr const char* regent_ids = "/regent/ids";
+/// An empty child, TOPIC:PARTITION:BROKER, for each moved replica whose data is yet to be deleted.
+inline constexpr const char* strays = "/regent/strays";
 
 /// Those that Kafka makes before it starts, each after its parent.
 [[nodiscard]] std::vector<std::string> persistent();
