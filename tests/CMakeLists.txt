@@ -1,5 +1,8 @@
 find_package(Catch2 2 REQUIRED)
 
+# Tests compile in half the time without optimisation, and still link the libraries as they ship.
+add_compile_options("$<$<CONFIG:Release>:-O0;-UNDEBUG;-D_GLIBCXX_ASSERTIONS>")
+
 add_library(regent_test_main OBJECT main.cpp)
 regent_target(regent_test_main)
 
@@ -7,8 +10,25 @@ regent_sources(support_sources support)
 if(support_sources)
   add_library(regent_test_support STATIC ${support_sources})
   regent_target(regent_test_support PCH tests)
-  target_link_libraries(regent_test_support PUBLIC regent)
+  target_link_libraries(regent_test_support PUBLIC regent PRIVATE ZooKeeper::mt)
+  set_source_files_properties(support/locations.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+    COMPILE_DEFINITIONS
+    "REGENT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";REGENT_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 endif()
+
+# Test cases tagged [.slow] are a CTest test of their own, with the label `slow`.
+function(regent_add_tests suite)
+  add_test(NAME ${suite} COMMAND test_${suite})
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
+  foreach(source IN LISTS ARGN)
+    file(STRINGS ${source} slow_cases REGEX "\\[\\.slow\\]")
+    if(slow_cases)
+      add_test(NAME ${suite}_slow COMMAND test_${suite} [slow])
+      set_tests_properties(${suite}_slow PROPERTIES LABELS slow TIMEOUT 3600)
+      break()
+    endif()
+  endforeach()
+endfunction()
 
 # Each folder that holds *_test.cpp files is one suite: the program test_FOLDER.
 file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
@@ -21,5 +41,20 @@ foreach(suite IN LISTS suites)
   regent_target(test_${suite} PCH tests)
   target_link_libraries(test_${suite} PRIVATE regent_test_main regent
     $<TARGET_NAME_IF_EXISTS:regent_test_support> $<TARGET_NAME_IF_EXISTS:regent_testkit>)
-  add_test(NAME ${suite} COMMAND test_${suite})
+  regent_add_tests(${suite} ${sources})
+endforeach()
+
+# These drive the program itself.
+foreach(suite IN ITEMS daemon kafka)
+  if(TARGET test_${suite})
+    add_dependencies(test_${suite} regent_program)
+  endif()
+endforeach()
+
+# A suite says so when it skipped a test for want of Kafka, and none failed.
+foreach(test IN ITEMS kafka kafka_slow)
+  if(TEST ${test})
+    set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "Some tests were skipped"
+      RUN_SERIAL ON)
+  endif()
 endforeach()

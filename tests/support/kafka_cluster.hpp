@@ -1,0 +1,87 @@
+// Unmodified Kafka brokers on loopback, from the jars that ./dev test puts in .cache/kafka/SERIES.
+// REGENT_KAFKA_DIR names another place for the SERIES folders.
+#pragma once
+
+#include "tests/support/znode_client.hpp"
+#include "tests/support/zookeeper_server.hpp"
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace regent::test {
+
+inline constexpr const char* newest_kafka = "3.9";
+inline constexpr const char* oldest_kafka = "3.0";
+
+/// If not, it says that the test is skipped, and the caller returns. Under CI=true it throws.
+[[nodiscard]] bool kafka_available(const std::string& series = newest_kafka);
+
+/// Runs one of the newest Kafka's tools, named by its class.
+[[nodiscard]] Outcome kafka_tool(const std::string& main_class, const CommandLine& arguments);
+
+/// The two listeners of a broker or a Regent: INTERNAL among themselves, EXTERNAL for clients.
+struct ListenerPorts {
+  std::uint16_t internal = free_port();
+  std::uint16_t external = free_port();
+
+  /// As the value of `listeners`.
+  [[nodiscard]] std::string listeners() const;
+  [[nodiscard]] std::string for_clients() const { return loopback_address(external); }
+};
+
+struct KafkaOptions {
+  std::string series = newest_kafka;
+  /// Numbered from 1, each in a rack of its own.
+  int brokers = 3;
+  /// Of server.properties.
+  std::map<std::string, std::string> overrides;
+};
+
+/// Brokers and their ZooKeeper. All are running once it is constructed.
+class KafkaCluster {
+public:
+  explicit KafkaCluster(KafkaOptions options = {});
+
+  /// The value of zookeeper.connect, which has a chroot.
+  [[nodiscard]] std::string zookeeper() const { return server_.address() + "/kafka"; }
+  [[nodiscard]] ZnodeClient& znodes() { return znodes_; }
+
+  [[nodiscard]] std::vector<int> running() const;
+  /// For clients: of one broker, and of all.
+  [[nodiscard]] std::string address(int id) const { return brokers_.at(id).ports.for_clients(); }
+  [[nodiscard]] std::string bootstrap() const;
+
+  /// Waits for its old registration to go, and then until it serves.
+  void start(int id);
+  void kill(int id);
+  /// SIGTERM, which begins a controlled shutdown. Returns when the broker has ended.
+  void stop(int id);
+
+  /// Of its latest start.
+  [[nodiscard]] std::string log(int id) const;
+  /// Each ERROR and FATAL entry that any broker has logged, with its stack trace.
+  [[nodiscard]] std::vector<std::string> logged_errors() const;
+
+private:
+  struct Broker {
+    ListenerPorts ports;
+    int starts = 0;
+    std::optional<Process> process;
+  };
+
+  [[nodiscard]] std::filesystem::path log_file(int id, int start) const;
+  [[nodiscard]] std::string properties(int id) const;
+  void launch(int id);
+  void await_start(int id);
+
+  KafkaOptions options_;
+  TempDir folder_{"kafka"};
+  ZooKeeperServer server_{{.tick = std::chrono::milliseconds(500)}};
+  ZnodeClient znodes_{zookeeper()};
+  std::map<int, Broker> brokers_;
+};
+
+} // namespace regent::test
