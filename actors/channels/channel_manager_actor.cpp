@@ -1,0 +1,184 @@
+#include "actors/channels/channel_manager_actor.hpp"
+
+#include "actors/channels/channel_actor.hpp"
+#include "messages/format.hpp"
+#include "messages/owned.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+namespace regent::channel {
+
+/// From the manager to itself.
+struct DrainExpired {
+  std::uint64_t drain = 0;
+};
+
+} // namespace regent::channel
+
+REGENT_MESSAGE(regent::channel::DrainExpired)
+
+namespace regent::channel {
+namespace {
+
+using ManagerActor = compat::Actor<void(Route), void(AddBroker), void(RemoveBroker), void(Dispatch),
+                                   Drained(Drain), void(Acknowledged), void(DrainExpired)>;
+using DrainPromise = caf::typed_response_promise<Drained>;
+
+class Manager {
+public:
+  Manager(ManagerActor::pointer self, ChannelSetup setup) : self_(self), setup_(std::move(setup)) {}
+  Manager(const Manager&) = delete;
+  Manager(Manager&&) = delete;
+  Manager& operator=(const Manager&) = delete;
+  Manager& operator=(Manager&&) = delete;
+  /// The channels go with the manager, which leaves a drain nothing to wait for.
+  ~Manager() {
+    for (auto& [id, drain] : drains_) {
+      drain.promise.deliver(Drained{});
+    }
+  }
+
+  void reroute(const Route& route) {
+    route_ = route;
+    for (const auto& [id, channel] : channels_) {
+      compat::send(self_, *channel.actor, route);
+    }
+  }
+
+  void add(const BrokerInfo& broker) {
+    const auto open = channels_.find(broker.id);
+    if (open == channels_.end() || open->second.broker.epoch != broker.epoch) {
+      Owned actor(
+          spawn(self_->system(), setup_, caf::actor_cast<ManagerActor>(self_), broker, route_));
+      self_->monitor(*actor);
+      channels_[broker.id] = {broker, std::move(actor), dispatched_, dispatched_};
+      settle_drains();
+    } else if (open->second.broker != broker) {
+      open->second.broker = broker;
+      compat::send(self_, *open->second.actor, Relocate{broker});
+    }
+  }
+
+  void remove(BrokerId broker) {
+    channels_.erase(broker);
+    settle_drains();
+  }
+
+  void dispatch(Dispatch& batch) {
+    dispatched_ = dispatched_.next();
+    for (auto& [broker, requests] : batch.requests) {
+      const auto open = channels_.find(broker);
+      if (open == channels_.end()) {
+        setup_.log->debug("Dropped {} requests for broker {}, which has no channel",
+                          requests.size(), broker);
+      } else if (!requests.empty()) {
+        open->second.sent = dispatched_;
+        compat::send(self_, *open->second.actor, Enqueue{std::move(requests), dispatched_});
+      }
+    }
+  }
+
+  DrainPromise drain(Drain request) {
+    auto promise = self_->make_response_promise<DrainPromise>();
+    const auto id = ++drains_begun_;
+    drains_.emplace(id, PendingDrain{dispatched_, promise});
+    settle_drains();
+    if (drains_.contains(id)) {
+      compat::send_after(self_, request.limit, caf::actor_cast<ManagerActor>(self_),
+                         DrainExpired{id});
+    }
+    return promise;
+  }
+
+  void on_acknowledged(Acknowledged news) {
+    // A broker's earlier channel can only tell of dispatches from before this one was opened.
+    if (const auto open = channels_.find(news.broker); open != channels_.end()) {
+      open->second.acknowledged = std::max(open->second.acknowledged, news.through);
+      settle_drains();
+    }
+  }
+
+  void on_expired(DrainExpired timer) {
+    if (auto expired = drains_.extract(timer.drain)) {
+      expired.mapped().promise.deliver(Drained{});
+    }
+  }
+
+  void on_down(const caf::down_msg& down) {
+    for (const auto& [broker, channel] : channels_) {
+      if (down.source == (*channel.actor).address()) {
+        setup_.log->error("The channel to broker {} has died: {}", broker,
+                          compat::describe(self_->system(), down.reason));
+        self_->quit(down.reason);
+        return;
+      }
+    }
+  }
+
+private:
+  struct OpenChannel {
+    BrokerInfo broker;
+    Owned<Channel> actor;
+    DispatchNumber sent;
+    DispatchNumber acknowledged;
+  };
+
+  struct PendingDrain {
+    DispatchNumber through;
+    DrainPromise promise;
+  };
+
+  [[nodiscard]] bool all_acknowledged(DispatchNumber through) const {
+    return std::ranges::all_of(channels_, [&](const auto& open) {
+      return open.second.acknowledged >= std::min(through, open.second.sent);
+    });
+  }
+
+  /// A later drain waits for all that an earlier one does.
+  void settle_drains() {
+    while (!drains_.empty() && all_acknowledged(drains_.begin()->second.through)) {
+      drains_.extract(drains_.begin()).mapped().promise.deliver(Drained{});
+    }
+  }
+
+  ManagerActor::pointer self_;
+  ChannelSetup setup_;
+  Route route_;
+  std::map<BrokerId, OpenChannel> channels_;
+  DispatchNumber dispatched_;
+  std::map<std::uint64_t, PendingDrain> drains_;
+  std::uint64_t drains_begun_ = 0;
+};
+
+/// CAF drops an actor's state when the actor ends, and with it the channels.
+struct ManagerState {
+  std::optional<Manager> manager;
+};
+
+ManagerActor::behavior_type run_manager(ManagerActor::stateful_pointer<ManagerState> self,
+                                        ChannelSetup setup) {
+  auto* manager = &self->state.manager.emplace(self, std::move(setup));
+  self->set_down_handler([manager](const caf::down_msg& down) { manager->on_down(down); });
+  return {
+      [manager](const Route& route) { manager->reroute(route); },
+      [manager](const AddBroker& added) { manager->add(added.broker); },
+      [manager](RemoveBroker removed) { manager->remove(removed.broker); },
+      [manager](Dispatch& batch) { manager->dispatch(batch); },
+      [manager](Drain request) { return manager->drain(request); },
+      [manager](Acknowledged news) { manager->on_acknowledged(news); },
+      [manager](DrainExpired timer) { manager->on_expired(timer); },
+  };
+}
+
+} // namespace
+} // namespace regent::channel
+
+namespace regent {
+
+ChannelManager spawn_channel_manager(caf::actor_system& system, ChannelSetup setup) {
+  return system.spawn(channel::run_manager, std::move(setup));
+}
+
+} // namespace regent
