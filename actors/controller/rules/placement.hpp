@@ -19,6 +19,9 @@ namespace regent {
                                                              std::int32_t replication_factor,
                                                              std::uint32_t rotation);
 
+/// The rotation at which `leader` leads the first partition. Zero if it is not among the brokers.
+[[nodiscard]] std::uint32_t rotation_of(const std::vector<BrokerInfo>& brokers, BrokerId leader);
+
 /// New replica lists for those of a topic's `partitions` that name one of `unwanted`, each with a
 /// broker in its place. The other replicas stay, though one may become the preferred leader. A
 /// partition for which there are too few brokers is left out.

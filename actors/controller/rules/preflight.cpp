@@ -1,0 +1,205 @@
+#include "actors/controller/rules/preflight.hpp"
+
+#include "messages/config_values.hpp"
+#include "messages/format.hpp"
+
+#include <absl/strings/ascii.h>
+
+#include <arpa/inet.h>
+#include <netinet/in.h>
+
+#include <algorithm>
+#include <array>
+
+namespace regent {
+namespace {
+
+template <class... Args>
+Error cannot_serve(fmt::format_string<Args...> format, Args&&... args) {
+  return failure(ErrorCode::InvalidConfig, format, std::forward<Args>(args)...);
+}
+
+/// One spelling for each address, found without asking DNS.
+std::string canonical_host(std::string_view text) {
+  if (text.starts_with('[') && text.ends_with(']')) {
+    text = text.substr(1, text.size() - 2);
+  }
+  auto host = absl::AsciiStrToLower(std::string(text));
+  if (host.ends_with('.')) {
+    host.pop_back();
+  }
+  in6_addr address{};
+  std::array<char, INET6_ADDRSTRLEN> spelling{};
+  if (inet_pton(AF_INET6, host.c_str(), &address) == 1 &&
+      inet_ntop(AF_INET6, &address, spelling.data(), INET6_ADDRSTRLEN) != nullptr) {
+    host = spelling.data();
+    constexpr std::string_view mapped_v4 = "::ffff:";
+    if (host.starts_with(mapped_v4) && host.find('.') != std::string::npos) {
+      host.erase(0, mapped_v4.size());
+    }
+  }
+  return host == "localhost" ? "127.0.0.1" : host;
+}
+
+bool is_wildcard_host(std::string_view text) {
+  const auto host = canonical_host(text);
+  return host.empty() || host == "0.0.0.0" || host == "::" || host == "0" || host == "*";
+}
+
+bool is_loopback_host(std::string_view text) {
+  const auto host = canonical_host(text);
+  in_addr address{};
+  return host == "::1" || host.ends_with(".localhost") ||
+         (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &address) == 1);
+}
+
+bool is_this_host(const ControllerSetup& self, std::string_view text) {
+  const auto host = canonical_host(text);
+  return is_loopback_host(host) || std::ranges::any_of(self.local_hosts, [&](const auto& local) {
+           return canonical_host(local) == host;
+         });
+}
+
+bool is_plaintext(const Endpoint& endpoint) {
+  return config::listener_name(endpoint.security_protocol) == "PLAINTEXT";
+}
+
+std::set<std::string> listener_names(const std::vector<Endpoint>& endpoints) {
+  std::set<std::string> names;
+  for (const auto& endpoint : endpoints) {
+    names.insert(config::listener_name(endpoint.listener));
+  }
+  return names;
+}
+
+Error check_own_endpoint(const Endpoint& own) {
+  if (!is_plaintext(own)) {
+    return cannot_serve("listener {} uses {}, and Regent speaks neither TLS nor SASL; give it "
+                        "PLAINTEXT listeners only",
+                        own.listener, own.security_protocol);
+  }
+  if (is_wildcard_host(own.host)) {
+    return cannot_serve(
+        "listener {} would advertise the wildcard address \"{}\", to which no broker "
+        "can connect; advertise a name or an address of this host",
+        own.listener, own.host);
+  }
+  if (own.port == 0) {
+    return cannot_serve("listener {} would advertise port 0, to which no broker can connect; "
+                        "advertise the port on which it listens",
+                        own.listener);
+  }
+  return {};
+}
+
+Error check_addresses(const ControllerSetup& self, const Endpoint& own, const BrokerInfo& broker) {
+  for (const auto& theirs : broker.endpoints) {
+    if (own.port == theirs.port && canonical_host(own.host) == canonical_host(theirs.host)) {
+      return cannot_serve("listener {} would advertise {}:{}, which is the address of broker {}; "
+                          "give Regent an address of its own",
+                          own.listener, own.host, own.port, broker.id);
+    }
+    if (config::listener_name(own.listener) == config::listener_name(theirs.listener) &&
+        is_loopback_host(own.host) && !is_this_host(self, theirs.host)) {
+      return cannot_serve(
+          "listener {} would advertise the loopback address {}, but broker {} is on "
+          "another host, {}; advertise an address that it can reach",
+          own.listener, own.host, broker.id, theirs.host);
+    }
+  }
+  return {};
+}
+
+} // namespace
+
+Error check_self(const ControllerSetup& self) {
+  if (self.id.value() < 0) {
+    return cannot_serve(
+        "id {} is negative, which brokers take to mean that there is no controller; "
+        "choose an id of 0 or more that no broker has",
+        self.id);
+  }
+  for (const auto& [key, value] : self.settings) {
+    if (auto error = check_setting(key, value)) {
+      return error;
+    }
+  }
+  const auto highest =
+      config::parse_integer(config::value_of(self.settings, "reserved.broker.max.id"));
+  if (highest && self.id.value() > *highest) {
+    return cannot_serve("id {} is above reserved.broker.max.id, so a new broker may be given it; "
+                        "choose an id of at most {}",
+                        self.id, *highest);
+  }
+  std::set<std::string> names;
+  for (const auto& endpoint : self.endpoints) {
+    if (!names.insert(config::listener_name(endpoint.listener)).second) {
+      return cannot_serve("listener {} is given twice; give each name once", endpoint.listener);
+    }
+    if (auto error = check_own_endpoint(endpoint)) {
+      return error;
+    }
+  }
+  return {};
+}
+
+Error check_registration(const ControllerSetup& self, const BrokerInfo& broker) {
+  if (broker.id == self.id) {
+    return cannot_serve("id {} is in use by a broker; give Regent an id that no broker has",
+                        self.id);
+  }
+  for (const auto& endpoint : broker.endpoints) {
+    if (!is_plaintext(endpoint)) {
+      return cannot_serve("listener {} of broker {} uses {}, and Regent speaks neither TLS nor "
+                          "SASL; leave this cluster to Kafka's own controller",
+                          endpoint.listener, broker.id, endpoint.security_protocol);
+    }
+  }
+  const auto ours = listener_names(self.endpoints);
+  const auto theirs = listener_names(broker.endpoints);
+  if (ours != theirs) {
+    return cannot_serve("the listener names of broker {} are [{}], but Regent's are [{}]; give "
+                        "Regent one listener for each of the brokers' names, and no other",
+                        broker.id, fmt::join(theirs, ", "), fmt::join(ours, ", "));
+  }
+  for (const auto& own : self.endpoints) {
+    if (auto error = check_addresses(self, own, broker)) {
+      return error;
+    }
+  }
+  return {};
+}
+
+Error check_broker_config(BrokerId broker, const ConfigMap& config) {
+  struct Obstacle {
+    std::string_view key;
+    /// A switch stands in the way when it is on, any other key when it has a value.
+    bool is_switch = false;
+    std::string_view cause;
+  };
+  static constexpr auto obstacles = std::to_array<Obstacle>({
+      {"authorizer.class.name", false, "Regent would let requests past that authorizer"},
+      {"create.topic.policy.class.name", false, "Regent would create topics without that policy"},
+      {"zookeeper.metadata.migration.enable", true, "Regent cannot take part in a KRaft migration"},
+      {"zookeeper.set.acl", true, "Regent cannot authenticate to ZooKeeper"},
+  });
+  for (const auto& [key, is_switch, cause] : obstacles) {
+    const auto value = config::value_of(config, key);
+    if (is_switch ? config::parse_bool(value).value_or(false) : !value.empty()) {
+      return cannot_serve("broker {} has {}={}, and {}; remove that setting, or leave this cluster "
+                          "to Kafka's own controller",
+                          broker, key, value, cause);
+    }
+  }
+  constexpr std::string_view protocol_key = "inter.broker.protocol.version";
+  const auto protocol = config::value_of(config, protocol_key);
+  if (!protocol.empty() && check_setting(protocol_key, protocol)) {
+    return cannot_serve(
+        "broker {} has {}={}, which Regent does not speak; set it on the brokers to "
+        "a version from {} to {}",
+        broker, protocol_key, protocol, to_string(oldest_protocol), to_string(newest_protocol));
+  }
+  return {};
+}
+
+} // namespace regent
