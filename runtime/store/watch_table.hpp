@@ -27,7 +27,8 @@ public:
   /// Whether the read is to set a watch. If so, its room is held until settle().
   [[nodiscard]] bool reserve(const Read& read);
 
-  /// Ends a reservation with the read's outcome. Returns whether that left a watch.
+  /// Ends a reservation with the read's outcome. Returns whether that left a watch, which takes its
+  /// room even if `handler` is null.
   bool settle(const Read& read, Status outcome, const WatchHandlerPtr& handler);
 
   /// Ends the watches that the change fires, and returns their handlers, each once.
