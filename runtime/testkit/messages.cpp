@@ -1,0 +1,308 @@
+#include <regent/testkit/messages.hpp>
+
+#include "messages/format.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <string_view>
+
+namespace regent::testkit {
+
+namespace {
+
+/// In the order of Message::Body.
+constexpr std::array<std::string_view, std::variant_size_v<Message::Body>> type_names{
+    "LeaderAndIsr",
+    "UpdateMetadata",
+    "StopReplica",
+    "ControlResponse",
+    "Commit",
+    "CommitResult",
+    "Notification",
+    "Error",
+    "AlterPartition",
+    "AlterPartitionResponse",
+    "AllocateProducerIds",
+    "AllocateProducerIdsResponse",
+    "ControlledShutdown",
+    "ControlledShutdownResponse",
+    "CreateTopics",
+    "CreateTopicsResponse",
+    "CreatePartitions",
+    "CreatePartitionsResponse",
+    "DeleteTopics",
+    "DeleteTopicsResponse",
+    "ElectLeaders",
+    "ElectLeadersResponse",
+    "AlterPartitionReassignments",
+    "AlterPartitionReassignmentsResponse",
+    "ListPartitionReassignments",
+    "ListPartitionReassignmentsResponse",
+    "DescribeCluster",
+    "ClusterState"};
+
+std::string verdict(const Error& error) {
+  return error ? to_string(error) : "ok";
+}
+
+/// Appends a body's summary and items to its name.
+class Printer {
+public:
+  explicit Printer(std::string& text) : text_(&text) {}
+
+  void operator()(const LeaderAndIsr& request) {
+    header(request.header);
+    for (const auto& entry : request.partitions) {
+      item("{}{}", to_string(*entry.partition), entry.is_new ? " new" : "");
+    }
+  }
+  void operator()(const UpdateMetadata& request) {
+    header(request.header);
+    members(*request.members);
+    states(request.partitions->changed);
+    for (const auto& state : request.partitions->deleted) {
+      item("{} deleted", state->id);
+    }
+  }
+  void operator()(const StopReplica& request) {
+    constexpr std::array modes{"keep", "delete replica", "delete topic"};
+    header(request.header);
+    for (const auto& [state, mode] : request.partitions) {
+      item("{} {} epoch {}", state->id, modes.at(static_cast<std::size_t>(mode)),
+           state->leadership.leader_epoch);
+    }
+  }
+  void operator()(const ControlResponse& response) {
+    add(" {}", response.error);
+    for (const auto& failure : response.failures) {
+      item("{} {}", failure.partition, failure.error);
+    }
+  }
+
+  void operator()(const Commit& commit) {
+    constexpr std::array kinds{"check", "check absent", "create", "set", "remove"};
+    add("{}", commit.landed ? " landed" : "");
+    for (const auto& op : commit.ops) {
+      item("{} {}", kinds.at(static_cast<std::size_t>(op.kind)), op.path);
+      if (op.version >= 0) {
+        add(" v{}", op.version);
+      }
+      if (!op.data.empty()) {
+        add(" {}", op.data);
+      }
+    }
+  }
+  void operator()(const CommitResult& result) {
+    add(" {}", result.refusal.empty() ? "ok" : result.refusal);
+  }
+  void operator()(const Notification& notification) { add(" {}", notification.path); }
+  void operator()(const Error& error) { add(" {}", error); }
+
+  void operator()(const AlterPartition& request) {
+    sender(request);
+    for (const auto& proposal : request.proposals) {
+      item("{} epoch {} v{} isr {}", proposal.partition, proposal.leader_epoch,
+           proposal.partition_epoch, proposal.isr);
+    }
+  }
+  void operator()(const AlterPartition::Response& response) {
+    for (const auto& [error, leadership] : response.partitions) {
+      item("{}", error ? verdict(error) : to_string(leadership));
+    }
+  }
+  void operator()(const AllocateProducerIds& request) { sender(request); }
+  void operator()(const AllocateProducerIds::Response& response) {
+    add(" {} from {}", response.count, response.first);
+  }
+  void operator()(const ControlledShutdown& request) { sender(request); }
+  void operator()(const ControlledShutdown::Response& response) {
+    add(" remaining [{}]", fmt::join(response.remaining, ", "));
+  }
+
+  void operator()(const CreateTopics& request) {
+    add("{}", request.validate_only ? " validate only" : "");
+    for (const NewTopic& topic : request.topics) {
+      item("{}", topic.name);
+      if (topic.partitions) {
+        add(" partitions {}", *topic.partitions);
+      }
+      if (topic.replication_factor) {
+        add(" replication {}", *topic.replication_factor);
+      }
+      for (const auto& placement : topic.placements) {
+        add(" {}:{}", placement.partition, placement.replicas);
+      }
+      for (const auto& config : topic.configs) {
+        add(" {}={}", config.key, config.value.value_or("null"));
+      }
+    }
+  }
+  void operator()(const CreatePartitions& request) {
+    for (const auto& growth : request.topics) {
+      item("{} to {}", growth.topic, growth.count);
+    }
+  }
+  void operator()(const DeleteTopics& request) {
+    for (const auto& target : request.topics) {
+      item("{}", target.name.value_or(to_string(target.id)));
+    }
+  }
+  void operator()(const ElectLeaders& request) {
+    add(" {}", request.kind == ElectLeaders::Kind::Preferred ? "preferred" : "unclean");
+    selection(request.partitions);
+  }
+  void operator()(const AlterPartitionReassignments& request) {
+    for (const auto& [id, target] : request.moves) {
+      item("{} {}", id, target ? fmt::format("to {}", *target) : "cancel");
+    }
+  }
+  void operator()(const ListPartitionReassignments& request) { selection(request.partitions); }
+  void operator()(const ListPartitionReassignments::Response& response) { states(response.moving); }
+  void operator()(const DescribeCluster& /*request*/) {}
+  void operator()(const ClusterState& state) {
+    add(" controller epoch {}", state.cursor.epoch);
+    if (state.members) {
+      members(*state.members);
+    }
+    states(state.partitions);
+  }
+
+  /// The responses that are one outcome for each topic or partition.
+  template <class Response>
+  void operator()(const Response& response) {
+    if constexpr (requires { response.topics; }) {
+      for (const auto& outcome : response.topics) {
+        item("{} {}", outcome.name, verdict(outcome.error));
+      }
+    } else {
+      for (const auto& outcome : response.partitions) {
+        item("{} {}", outcome.partition, verdict(outcome.error));
+      }
+    }
+  }
+
+private:
+  template <class... Args>
+  void add(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::format_to(std::back_inserter(*text_), format, std::forward<Args>(args)...);
+  }
+  template <class... Args>
+  void item(fmt::format_string<Args...> format, Args&&... args) {
+    *text_ += "\n  ";
+    add(format, std::forward<Args>(args)...);
+  }
+
+  void header(const ControlHeader& header) { add(" controller epoch {}", header.controller_epoch); }
+  void sender(const auto& request) {
+    add(" broker {} epoch {}", request.broker, request.broker_epoch);
+  }
+  void members(const Membership& members) {
+    BrokerList brokers;
+    std::ranges::transform(members.brokers, std::back_inserter(brokers), &BrokerInfo::id);
+    add(" brokers {}{}", brokers, members.controller ? "" : " without a controller");
+  }
+  void states(const std::vector<PartitionPtr>& partitions) {
+    for (const auto& state : partitions) {
+      item("{}", to_string(*state));
+    }
+  }
+  void selection(const std::optional<std::vector<TopicPartition>>& partitions) {
+    add(" {}", partitions ? fmt::format("[{}]", fmt::join(*partitions, ", ")) : "all");
+  }
+
+  std::string* text_;
+};
+
+} // namespace
+
+BrokerList ids(std::initializer_list<int> brokers) {
+  BrokerList list;
+  for (const int id : brokers) {
+    list.emplace_back(id);
+  }
+  return list;
+}
+
+bool Commit::writes(std::string_view path) const {
+  return std::ranges::any_of(ops, [path](const Op& op) {
+    return op.kind != Op::Kind::Check && op.kind != Op::Kind::CheckAbsent &&
+           op.path.starts_with(path) &&
+           (op.path.size() == path.size() || path.ends_with('/') || op.path[path.size()] == '/');
+  });
+}
+
+std::string to_string(Node node) {
+  if (node == the_store) {
+    return "store";
+  }
+  return node == the_client ? "client" : std::to_string(node.id().value());
+}
+
+std::string to_string(const Leadership& leadership) {
+  if (!leadership.stored()) {
+    return "no state";
+  }
+  return fmt::format("leader {} isr {} epoch {} v{}{}", leadership.leader, leadership.isr,
+                     leadership.leader_epoch, leadership.partition_epoch,
+                     leadership.recovery == LeaderRecovery::Recovering ? " recovering" : "");
+}
+
+std::string to_string(const PartitionState& state) {
+  std::string text = fmt::format("{} {} replicas {}", state.id, to_string(state.leadership),
+                                 state.assignment.replicas);
+  const auto append = [&](std::string_view label, const BrokerList& brokers) {
+    if (!brokers.empty()) {
+      text += fmt::format(" {} {}", label, brokers);
+    }
+  };
+  append("adding", state.assignment.adding);
+  append("removing", state.assignment.removing);
+  append("offline", state.offline_replicas);
+  return text;
+}
+
+std::string type_name(const Message::Body& body) {
+  return std::string(type_names.at(body.index()));
+}
+
+std::string to_string(const Message::Body& body) {
+  std::string text = type_name(body);
+  std::visit(Printer(text), body);
+  return text;
+}
+
+std::string to_string(const Message& message) {
+  return fmt::format("{} -> {} {}{}", to_string(message.from), to_string(message.to),
+                     message.lost ? "LOST " : "", to_string(message.body));
+}
+
+bool Filter::matches(const Message& message) const {
+  if ((sender && *sender != message.from) || (receiver && *receiver != message.to) ||
+      (!type.empty() && type != type_names.at(message.body.index())) ||
+      (condition && !condition(message))) {
+    return false;
+  }
+  if (texts.empty()) {
+    return true;
+  }
+  const std::string printed = to_string(message.body);
+  return std::ranges::all_of(
+      texts, [&](const std::string& text) { return printed.find(text) != std::string::npos; });
+}
+
+std::string to_string(const Filter& filter) {
+  std::string text = filter.type.empty() ? "message" : filter.type;
+  if (filter.sender) {
+    text += " from " + to_string(*filter.sender);
+  }
+  if (filter.receiver) {
+    text += " to " + to_string(*filter.receiver);
+  }
+  for (const std::string& part : filter.texts) {
+    text += fmt::format(" containing \"{}\"", part);
+  }
+  return filter.condition ? text + " that meets the condition" : text;
+}
+
+} // namespace regent::testkit
