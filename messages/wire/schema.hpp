@@ -1,0 +1,106 @@
+// The terms in which a message is declared. A message is a plain struct with one list of fields, in
+// wire order, that both the Writer and the Reader walk:
+//
+//   static void fields(auto& m, auto& field) {
+//     field(m.broker);
+//     field(m.broker_epoch, since(2));  // At other versions it keeps its default.
+//   }
+//
+// A member's type decides its encoding: integers, enums and strong ids by their width, a vector as
+// an array, an optional as nullable, and a struct by its own list.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace regent::wire {
+
+using Bytes = std::string;
+using Version = std::int16_t;
+
+/// Both ends count. The default holds every version.
+struct Versions {
+  Version min = 0;
+  Version max = std::numeric_limits<Version>::max();
+
+  [[nodiscard]] constexpr bool contains(Version version) const {
+    return min <= version && version <= max;
+  }
+  [[nodiscard]] constexpr bool empty() const { return min > max; }
+
+  friend constexpr bool operator==(Versions, Versions) = default;
+};
+
+inline constexpr Versions always;
+
+[[nodiscard]] constexpr Versions since(Version first) {
+  return {.min = first};
+}
+
+[[nodiscard]] constexpr Versions until(Version last) {
+  return {.max = last};
+}
+
+/// Numbered as on Kafka's wire. A peer may send a key that is not listed here.
+enum class ApiKey : std::int16_t {
+  Produce = 0,
+  Metadata = 3,
+  LeaderAndIsr = 4,
+  StopReplica = 5,
+  UpdateMetadata = 6,
+  ControlledShutdown = 7,
+  FindCoordinator = 10,
+  ListGroups = 16,
+  ApiVersions = 18,
+  CreateTopics = 19,
+  DeleteTopics = 20,
+  DescribeAcls = 29,
+  DescribeConfigs = 32,
+  AlterConfigs = 33,
+  AlterReplicaLogDirs = 34,
+  DescribeLogDirs = 35,
+  CreatePartitions = 37,
+  DescribeDelegationToken = 41,
+  ElectLeaders = 43,
+  IncrementalAlterConfigs = 44,
+  AlterPartitionReassignments = 45,
+  ListPartitionReassignments = 46,
+  DescribeClientQuotas = 48,
+  DescribeUserScramCredentials = 50,
+  AlterUserScramCredentials = 51,
+  AlterPartition = 56,
+  UpdateFeatures = 57,
+  Envelope = 58,
+  DescribeCluster = 60,
+  ListTransactions = 66,
+  AllocateProducerIds = 67,
+};
+
+/// A request and its response. Each names it as `api`.
+struct Api {
+  ApiKey key{};
+  std::string_view name;
+  /// Those that the field lists describe.
+  Versions versions;
+  /// Those with compact lengths and tagged fields.
+  Versions flexible;
+};
+
+/// Kafka's `bytes`, which has a wider length than a string.
+struct Blob {
+  Bytes bytes;
+};
+
+/// An array that is only ever written. Its rows are made one at a time in the same place, so that a
+/// large message needs no copy of what it describes. `fill` sets every field.
+template <class Row>
+struct Generated {
+  std::size_t count = 0;
+  std::function<void(std::size_t index, Row& row)> fill;
+};
+
+} // namespace regent::wire
