@@ -42,7 +42,7 @@ public:
   /// and clients look for the controller anew. Does not block.
   void set_active(bool active) const;
 
-  /// Closes listeners and connections, and has let go of the handler when it returns.
+  /// When it returns, listeners and connections are closed and the actor system is free to end.
   void stop() const;
 
 private:

@@ -31,7 +31,7 @@ struct ConnectionLimits {
 
 struct RelayOptions {
   /// How often each broker is asked for its versions, which also shows that it works.
-  std::chrono::milliseconds probe_interval{5'000};
+  std::chrono::milliseconds probe_interval{2'000};
   /// A broker that takes longer to accept a connection, or to answer a probe, is passed over.
   std::chrono::milliseconds probe_timeout{3'000};
   /// For the reply to a relayed request, from a broker that goes on answering probes.

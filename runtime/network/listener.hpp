@@ -1,0 +1,46 @@
+#pragma once
+
+#include "runtime/network/options.hpp"
+#include "runtime/network/reactor.hpp"
+#include "runtime/network/service.hpp"
+
+#include <spdlog/logger.h>
+
+#include <map>
+
+namespace regent::network {
+
+/// One bound port and its connections, on the reactor's thread. It reads requests, keeps the
+/// replies in their order and enforces the limits. What a request means is the Service's business.
+class Listener {
+public:
+  Listener(Reactor& reactor, std::shared_ptr<spdlog::logger> log, std::string name,
+           Acceptor acceptor, ConnectionLimits limits);
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener();
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// `open` is called for each connection.
+  void serve(std::function<Service()> open);
+  void close_connections();
+
+private:
+  class Connection;
+
+  void accept();
+  void admit(Stream stream);
+  [[nodiscard]] bool close_idlest();
+
+  Reactor* reactor_;
+  std::shared_ptr<spdlog::logger> log_;
+  std::string name_;
+  Acceptor acceptor_;
+  ConnectionLimits limits_;
+  Timer pause_;
+  std::function<Service()> open_;
+  std::map<const Connection*, std::shared_ptr<Connection>> connections_;
+};
+
+} // namespace regent::network

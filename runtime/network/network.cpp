@@ -1,0 +1,169 @@
+#include "runtime/network/network.hpp"
+
+#include "messages/format.hpp"
+#include "messages/owned.hpp"
+#include "runtime/network/listener.hpp"
+#include "runtime/network/routes.hpp"
+#include "runtime/network/tcp_link.hpp"
+
+#include <list>
+
+namespace regent::network {
+
+/// From the reactor to the gateway.
+struct ForwardedCall {
+  Call call;
+  std::function<void(const Reply&)> on_reply;
+};
+
+} // namespace regent::network
+
+REGENT_MESSAGE(regent::network::ForwardedCall)
+
+namespace regent::network {
+namespace {
+
+/// Asks the controller for the reactor, which is no actor and cannot.
+using Gateway = compat::Actor<void(ForwardedCall)>;
+
+Gateway::behavior_type gateway_actor(Gateway::pointer self, CallHandler handler) {
+  return {[self, handler = std::move(handler)](ForwardedCall& forwarded) {
+    const auto on_reply = std::move(forwarded.on_reply);
+    compat::ask(
+        self, handler, std::move(forwarded.call),
+        [on_reply](const Reply& reply) { on_reply(reply); },
+        [on_reply](const caf::error&) {
+          on_reply({Error{ErrorCode::NotController, "this controller has stopped"}});
+        });
+  }};
+}
+
+/// The server as it is on the reactor's thread.
+class ServerCore {
+public:
+  ServerCore(Reactor& reactor, std::shared_ptr<spdlog::logger> log, ServerSetup setup)
+      : reactor_(&reactor), log_(std::move(log)), setup_(std::move(setup)), node_{.id = setup_.id} {
+  }
+
+  void add_listener(const std::string& name, Acceptor acceptor) {
+    ports_.emplace_back(*this, name, std::move(acceptor));
+  }
+
+  void serve(std::shared_ptr<Owned<Gateway>> gateway) {
+    if (node_.call) {
+      return;
+    }
+    node_.call = [gateway = std::move(gateway)](Call call, auto on_reply) {
+      compat::post(**gateway, ForwardedCall{std::move(call), std::move(on_reply)});
+    };
+    for (Port& port : ports_) {
+      port.listener.serve(
+          [this, &port] { return open_session(*reactor_, node_, port.directory, setup_.relay); });
+    }
+  }
+
+  void set_members(const Membership& members) {
+    for (Port& port : ports_) {
+      port.directory.update(members);
+    }
+  }
+
+  void set_active(bool active) {
+    if (std::exchange(node_.active, active) && !active) {
+      for (Port& port : ports_) {
+        port.listener.close_connections();
+      }
+    }
+  }
+
+private:
+  struct Port {
+    Port(const ServerCore& core, const std::string& name, Acceptor acceptor)
+        : directory(*core.reactor_, core.log_, name, core.setup_),
+          listener(*core.reactor_, core.log_, name, std::move(acceptor), core.setup_.limits) {}
+
+    Directory directory;
+    Listener listener;
+  };
+
+  Reactor* reactor_;
+  std::shared_ptr<spdlog::logger> log_;
+  ServerSetup setup_;
+  Node node_;
+  std::list<Port> ports_;
+};
+
+} // namespace
+} // namespace regent::network
+
+namespace regent {
+
+class Server::State {
+public:
+  State(std::vector<Endpoint> bound, std::shared_ptr<network::Reactor> reactor,
+        std::shared_ptr<network::ServerCore> made)
+      : endpoints(std::move(bound)), core(std::move(reactor), std::move(made)) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { core.end(); }
+
+  std::vector<Endpoint> endpoints;
+  network::Resident<network::ServerCore> core;
+};
+
+Server::Server(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+const std::vector<Endpoint>& Server::endpoints() const {
+  return state_->endpoints;
+}
+
+void Server::serve(caf::actor_system& system, CallHandler handler) const {
+  auto gateway = std::make_shared<Owned<network::Gateway>>(
+      system.spawn(network::gateway_actor, std::move(handler)));
+  state_->core.post([gateway = std::move(gateway)](auto& core) { core.serve(gateway); });
+}
+
+void Server::set_members(MembershipPtr members) const {
+  state_->core.post([members = std::move(members)](auto& core) {
+    core.set_members(members ? *members : Membership{});
+  });
+}
+
+void Server::set_active(bool active) const {
+  state_->core.post([active](auto& core) { core.set_active(active); });
+}
+
+void Server::stop() const {
+  state_->core.end();
+}
+
+Network::Network(std::shared_ptr<spdlog::logger> log)
+    : log_(std::move(log)),
+      reactor_(std::make_shared<network::Reactor>([log = log_](std::string_view what) {
+        log->error("A task on the network thread failed: {}", what);
+      })) {}
+
+Network::~Network() {
+  reactor_->stop();
+}
+
+LinkFactory Network::links(LinkOptions options) const {
+  return network::tcp_links(reactor_, options);
+}
+
+Result<Server> Network::listen(ServerSetup setup) const {
+  std::vector<Endpoint> endpoints = setup.listeners;
+  auto core = std::make_shared<network::ServerCore>(*reactor_, log_, std::move(setup));
+  for (Endpoint& endpoint : endpoints) {
+    auto acceptor = network::Acceptor::bind(*reactor_, endpoint.host, endpoint.port);
+    if (!acceptor) {
+      return failure(acceptor.error().code, "cannot listen on {}://{}:{}: {}", endpoint.listener,
+                     endpoint.host, endpoint.port, acceptor.error().message);
+    }
+    endpoint.port = acceptor->port();
+    core->add_listener(endpoint.listener, *std::move(acceptor));
+  }
+  return Server(std::make_shared<Server::State>(std::move(endpoints), reactor_, std::move(core)));
+}
+
+} // namespace regent

@@ -1,0 +1,319 @@
+#include "runtime/network/reactor.hpp"
+
+#include "messages/format.hpp"
+
+#include <asio/connect.hpp>
+#include <asio/executor_work_guard.hpp>
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/ip/v6_only.hpp>
+#include <asio/post.hpp>
+#include <asio/read.hpp>
+#include <asio/steady_timer.hpp>
+#include <asio/write.hpp>
+#include <fcntl.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <future>
+#include <mutex>
+#include <set>
+#include <thread>
+
+namespace regent::network {
+namespace {
+
+using asio::ip::tcp;
+
+Error network_error(const std::error_code& code) {
+  if (!code) {
+    return {};
+  }
+  return {ErrorCode::NetworkException,
+          code == asio::error::eof ? "the peer closed the connection" : code.message()};
+}
+
+/// A child of the host process must not hold a port or a connection open.
+void close_on_exec(int descriptor) {
+  ::fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
+void tune(tcp::socket& socket) {
+  std::error_code ignored; // A connection that has failed already says so at its first use.
+  socket.set_option(tcp::no_delay(true), ignored);
+  socket.set_option(tcp::socket::keep_alive(true), ignored);
+  close_on_exec(socket.native_handle());
+}
+
+/// As a Kafka broker would, prefers IPv4 for a name that has both kinds of address.
+Result<tcp::endpoint> local_endpoint(asio::io_context& context, const std::string& host,
+                                     std::uint16_t port) {
+  std::error_code code;
+  if (host.empty()) {
+    tcp::socket(context).open(tcp::v6(), code);
+    return tcp::endpoint(code ? tcp::v4() : tcp::v6(), port);
+  }
+  const auto found =
+      tcp::resolver(context).resolve(host, std::to_string(port), tcp::resolver::passive, code);
+  if (code) {
+    return network_error(code);
+  }
+  const auto is_v4 = [](const auto& entry) { return entry.endpoint().address().is_v4(); };
+  const auto v4 = std::find_if(found.begin(), found.end(), is_v4);
+  return (v4 == found.end() ? found.begin() : v4)->endpoint();
+}
+
+} // namespace
+
+struct Reactor::State {
+  asio::io_context context{1};
+  asio::executor_work_guard<asio::io_context::executor_type> work{context.get_executor()};
+  std::set<std::shared_ptr<void>, std::owner_less<>> residents;
+
+  /// Puts every post before the stop, or after it.
+  std::mutex mutex;
+  bool stopped = false;
+  std::thread thread;
+};
+
+Reactor::Reactor(std::function<void(std::string_view)> on_exception)
+    : state_(std::make_unique<State>()) {
+  state_->thread = std::thread([&context = state_->context, report = std::move(on_exception)] {
+    while (!context.stopped()) {
+      try {
+        context.run();
+      } catch (const std::exception& exception) {
+        report(exception.what());
+      }
+    }
+  });
+}
+
+Reactor::~Reactor() {
+  stop();
+}
+
+void Reactor::post(Task task) {
+  const std::scoped_lock lock(state_->mutex);
+  if (!state_->stopped) {
+    asio::post(state_->context, std::move(task));
+  }
+}
+
+void Reactor::flush() {
+  if (state_->context.get_executor().running_in_this_thread()) {
+    return;
+  }
+  auto reached = std::make_shared<std::promise<void>>();
+  const std::future<void> done = reached->get_future();
+  // A dropped task breaks the promise, which ends the wait too.
+  post([reached = std::move(reached)] { reached->set_value(); });
+  done.wait();
+}
+
+void Reactor::adopt(std::shared_ptr<void> object) {
+  post([this, object = std::move(object)] { state_->residents.insert(object); });
+}
+
+void Reactor::release(std::weak_ptr<void> object) {
+  post([this, object = std::move(object)] { state_->residents.erase(object.lock()); });
+}
+
+void Reactor::stop() {
+  {
+    const std::scoped_lock lock(state_->mutex);
+    if (std::exchange(state_->stopped, true)) {
+      return;
+    }
+    // The residents take their timers and sockets along, and the thread runs out of work.
+    asio::post(state_->context, [this] {
+      state_->residents.clear();
+      state_->work.reset();
+    });
+  }
+  state_->thread.join();
+}
+
+struct Timer::State {
+  asio::steady_timer timer;
+  Task task;
+};
+
+Timer::Timer(Reactor& reactor) : reactor_(&reactor) {}
+
+void Timer::start(std::chrono::milliseconds delay, Task task) {
+  // Asio cannot cancel a wait that has just expired, so each wait has a state of its own to lose.
+  state_ = std::make_shared<State>(
+      State{asio::steady_timer(reactor_->state_->context, delay), std::move(task)});
+  state_->timer.async_wait([weak = std::weak_ptr(state_)](const std::error_code&) {
+    if (const auto state = weak.lock()) {
+      state->task();
+    }
+  });
+}
+
+void Timer::cancel() {
+  state_.reset();
+}
+
+struct Stream::State : std::enable_shared_from_this<State> {
+  explicit State(tcp::socket opened) : socket(std::move(opened)), resolver(socket.get_executor()) {}
+
+  /// Keeps the socket and the buffers until Asio has done with them, and is silent once closed.
+  template <class Handler>
+  auto guarded(Handler handler) {
+    return [self = shared_from_this(), handler = std::move(handler)](const std::error_code& code,
+                                                                     const auto& result) {
+      if (!self->closed) {
+        handler(*self, code, result);
+      }
+    };
+  }
+
+  void connect(const std::vector<tcp::endpoint>& addresses, OnDone on_done) {
+    asio::async_connect(socket, addresses,
+                        guarded([on_done = std::move(on_done)](State& self, auto code, auto&) {
+                          if (!code) {
+                            tune(self.socket);
+                          }
+                          on_done(network_error(code));
+                        }));
+  }
+
+  /// The buffer grows as bytes arrive, so a size alone claims no memory.
+  void read_exactly(std::size_t count, OnRead on_read) {
+    incoming.clear();
+    asio::async_read(socket, asio::dynamic_buffer(incoming), asio::transfer_exactly(count),
+                     guarded([on_read = std::move(on_read)](State& self, auto code, std::size_t) {
+                       on_read(code ? Result<wire::Bytes>(network_error(code))
+                                    : std::exchange(self.incoming, {}));
+                     }));
+  }
+
+  void close() {
+    closed = true;
+    std::error_code ignored;
+    socket.close(ignored);
+    resolver.cancel();
+  }
+
+  tcp::socket socket;
+  tcp::resolver resolver;
+  wire::Bytes incoming;
+  wire::Payload outgoing;
+  bool closed = false;
+};
+
+Stream::Stream(const std::shared_ptr<State>& state)
+    : state_(state.get(), [state](State* owned) { owned->close(); }) {}
+
+Stream Stream::connect(Reactor& reactor, const std::string& host, std::uint16_t port,
+                       OnDone on_done) {
+  const auto state = std::make_shared<State>(tcp::socket(reactor.state_->context));
+  std::error_code not_numeric;
+  const auto address = asio::ip::make_address(host, not_numeric);
+  if (!not_numeric) {
+    // Look-ups take turns, and an address need not wait behind a slow one.
+    state->connect({{address, port}}, std::move(on_done));
+    return Stream(state);
+  }
+  state->resolver.async_resolve(
+      host, std::to_string(port), tcp::resolver::numeric_service,
+      state->guarded([on_done = std::move(on_done)](State& self, auto code, const auto& found) {
+        if (code) {
+          on_done(network_error(code));
+        } else {
+          self.connect({found.begin(), found.end()}, on_done);
+        }
+      }));
+  return Stream(state);
+}
+
+void Stream::read(OnRead on_read) {
+  const auto on_size = [state = state_.get(),
+                        on_read = std::move(on_read)](Result<wire::Bytes> prefix) {
+    const auto size = prefix ? wire::decode_size_prefix(*prefix) : prefix.error();
+    if (!size) {
+      on_read(size.error());
+      return;
+    }
+    state->read_exactly(*size, on_read);
+  };
+  state_->read_exactly(wire::size_prefix_bytes, on_size);
+}
+
+void Stream::write(wire::Payload payload, OnDone on_done) {
+  payload.head.insert(0, wire::encode_size_prefix(payload.size()));
+  state_->outgoing = std::move(payload);
+  const auto& [head, tail] = state_->outgoing;
+  const std::array<asio::const_buffer, 2> parts{asio::buffer(head),
+                                                tail ? asio::buffer(*tail) : asio::const_buffer()};
+  asio::async_write(
+      state_->socket, parts,
+      state_->guarded([on_done = std::move(on_done)](State& self, auto code, std::size_t) {
+        self.outgoing = {};
+        on_done(network_error(code));
+      }));
+}
+
+bool Stream::is_quiet() const {
+  pollfd watched{.fd = state_->socket.native_handle(), .events = POLLIN};
+  return ::poll(&watched, 1, 0) == 0;
+}
+
+std::string Stream::peer() const {
+  std::error_code code;
+  const tcp::endpoint endpoint = state_->socket.remote_endpoint(code);
+  return code ? "a peer that has gone"
+              : fmt::format("{}:{}", endpoint.address().to_string(), endpoint.port());
+}
+
+struct Acceptor::State {
+  tcp::acceptor acceptor;
+  std::uint16_t port = 0;
+};
+
+Acceptor::Acceptor(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+Result<Acceptor> Acceptor::bind(Reactor& reactor, const std::string& host, std::uint16_t port) {
+  asio::io_context& context = reactor.state_->context;
+  const auto endpoint = local_endpoint(context, host, port);
+  if (!endpoint) {
+    return endpoint.error();
+  }
+  try {
+    tcp::acceptor acceptor(context, endpoint->protocol());
+    close_on_exec(acceptor.native_handle());
+    acceptor.set_option(tcp::acceptor::reuse_address(true));
+    if (endpoint->address().is_v6()) {
+      acceptor.set_option(asio::ip::v6_only(false));
+    }
+    acceptor.bind(*endpoint);
+    acceptor.listen();
+    const std::uint16_t bound = acceptor.local_endpoint().port();
+    return Acceptor(std::make_shared<State>(State{std::move(acceptor), bound}));
+  } catch (const std::system_error& error) {
+    return network_error(error.code());
+  }
+}
+
+std::uint16_t Acceptor::port() const {
+  return state_->port;
+}
+
+void Acceptor::accept(std::function<void(Result<Stream>)> on_accept) {
+  state_->acceptor.async_accept([weak = std::weak_ptr(state_), on_accept = std::move(on_accept)](
+                                    const std::error_code& code, tcp::socket socket) {
+    if (weak.expired()) {
+      return;
+    }
+    if (code) {
+      on_accept(network_error(code));
+      return;
+    }
+    tune(socket);
+    on_accept(Stream(std::make_shared<Stream::State>(std::move(socket))));
+  });
+}
+
+} // namespace regent::network

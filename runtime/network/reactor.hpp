@@ -1,0 +1,153 @@
+// One thread with its timers and sockets. This is all that Regent sees of Asio.
+//
+// Timers, streams and acceptors are used on that thread only. None calls back before the call that
+// set it going has returned, nor after its own destruction, so a callback may capture the `this` of
+// an owner, and may destroy what called it.
+#pragma once
+
+#include "messages/wire/frame.hpp"
+
+#include <regent/error.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace regent::network {
+
+using Task = std::function<void()>;
+
+class Reactor : public std::enable_shared_from_this<Reactor> {
+public:
+  /// Told of an exception that a task let out. The thread goes on.
+  explicit Reactor(std::function<void(std::string_view)> on_exception);
+  Reactor(const Reactor&) = delete;
+  Reactor& operator=(const Reactor&) = delete;
+  ~Reactor();
+
+  /// From any thread. Once the reactor has stopped, the task is dropped.
+  void post(Task task);
+  /// Returns when the tasks posted so far have run. On the reactor's thread it returns at once.
+  void flush();
+
+  /// From any thread. Keeps `object` until it is released or the reactor stops, and then destroys
+  /// it on the reactor's thread.
+  void adopt(std::shared_ptr<void> object);
+  void release(std::weak_ptr<void> object);
+
+  /// From any other thread. Destroys what was adopted, and joins the thread.
+  void stop();
+
+private:
+  friend class Timer;
+  friend class Stream;
+  friend class Acceptor;
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+/// Owns, from any thread, an object that lives on the reactor's. Either may end first.
+template <class T>
+class Resident {
+public:
+  Resident(std::shared_ptr<Reactor> reactor, std::shared_ptr<T> object)
+      : reactor_(std::move(reactor)), object_(object) {
+    reactor_->adopt(std::move(object));
+  }
+  Resident(const Resident&) = delete;
+  Resident& operator=(const Resident&) = delete;
+  ~Resident() { reactor_->release(object_); }
+
+  /// The task is dropped if the object has gone.
+  void post(std::function<void(T&)> task) const {
+    reactor_->post([object = object_, task = std::move(task)] {
+      if (const auto held = object.lock()) {
+        task(*held);
+      }
+    });
+  }
+
+  /// Waits for the object's destruction.
+  void end() const {
+    reactor_->release(object_);
+    reactor_->flush();
+  }
+
+private:
+  std::shared_ptr<Reactor> reactor_;
+  std::weak_ptr<T> object_;
+};
+
+class Timer {
+public:
+  explicit Timer(Reactor& reactor);
+
+  /// Replaces the task that was waiting, if any.
+  void start(std::chrono::milliseconds delay, Task task);
+  void cancel();
+
+private:
+  struct State;
+
+  Reactor* reactor_;
+  std::shared_ptr<State> state_;
+};
+
+/// A TCP connection that carries frames, with at most one read and one write under way. An Error is
+/// InvalidRequest where the peer broke the framing, and NetworkException otherwise.
+class Stream {
+public:
+  using OnDone = std::function<void(Error)>;
+  using OnRead = std::function<void(Result<wire::Bytes>)>;
+
+  /// Looks the name up afresh, and tries each of its addresses.
+  [[nodiscard]] static Stream connect(Reactor& reactor, const std::string& host, std::uint16_t port,
+                                      OnDone on_done);
+
+  void read(OnRead on_read);
+  void write(wire::Payload payload, OnDone on_done);
+
+  /// Whether the peer has neither closed the connection nor sent anything unread.
+  [[nodiscard]] bool is_quiet() const;
+  [[nodiscard]] std::string peer() const;
+
+  Stream(Stream&&) noexcept = default;
+  Stream& operator=(Stream&&) noexcept = default;
+  ~Stream() = default;
+
+private:
+  friend class Acceptor;
+  struct State;
+
+  explicit Stream(const std::shared_ptr<State>& state);
+
+  /// Operations under way share the state. Dropping this pointer closes it for them.
+  std::shared_ptr<State> state_;
+};
+
+class Acceptor {
+public:
+  /// From any thread; it blocks to look the name up. An empty host means every interface.
+  [[nodiscard]] static Result<Acceptor> bind(Reactor& reactor, const std::string& host,
+                                             std::uint16_t port);
+
+  [[nodiscard]] std::uint16_t port() const;
+  /// Takes one connection.
+  void accept(std::function<void(Result<Stream>)> on_accept);
+
+  Acceptor(Acceptor&&) noexcept = default;
+  Acceptor& operator=(Acceptor&&) noexcept = default;
+  ~Acceptor() = default;
+
+private:
+  struct State;
+
+  explicit Acceptor(std::shared_ptr<State> state);
+
+  std::shared_ptr<State> state_;
+};
+
+} // namespace regent::network

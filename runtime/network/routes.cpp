@@ -1,0 +1,214 @@
+#include "runtime/network/routes.hpp"
+
+#include "messages/format.hpp"
+#include "messages/wire/calls.hpp"
+#include "messages/wire/rows.hpp"
+#include "messages/wire/schemas/cluster.hpp"
+#include "messages/wire/schemas/configs.hpp"
+#include "messages/wire/schemas/control.hpp"
+#include "messages/wire/schemas/node.hpp"
+#include "runtime/network/session.hpp"
+
+namespace regent::network {
+namespace {
+
+/// Which versions of a request ApiVersions lists.
+enum class Offer : std::uint8_t { All, ThoseBrokersShare, None };
+
+struct RouteEntry {
+  wire::Api api;
+  std::function<void(Session&, const Request&, const Respond&)> handle;
+  Offer offer = Offer::All;
+};
+
+/// A key that is not in it is relayed.
+const std::map<wire::ApiKey, RouteEntry>& route_table();
+
+/// A request that the node answers at once, from a function of its message.
+template <class Message, class Response>
+RouteEntry answered_by(Response (*answer)(const Node&, const Message&)) {
+  return {Message::api, [answer](Session& session, const Request& request, const Respond& respond) {
+            const auto message = decode_request<Message>(request);
+            respond(message ? encode_response(request.header, answer(*session.node, *message))
+                            : message.error());
+          }};
+}
+
+/// A request that the controller answers.
+RouteEntry called(const wire::Api& api) {
+  return {api, [&api](Session& session, const Request& request, const Respond& respond) {
+            const auto body = wire::request_body(api, *request.payload);
+            const auto call =
+                body ? wire::decode_call(api.key, request.header.version, *body) : body.error();
+            if (!call) {
+              respond(call.error());
+              return;
+            }
+            session.node->call(
+                *call, [&api, call = *call, header = request.header, respond](const Reply& reply) {
+                  auto answer = wire::encode_reply(call, reply, header.version);
+                  respond(answer ? Result<wire::Payload>(
+                                       wire::response_payload(api, header, *std::move(answer)))
+                                 : answer.error());
+                });
+          }};
+}
+
+/// A request that would change some broker in the name of a controller, or of another caller.
+RouteEntry never_relayed(const wire::Api& api) {
+  return {api,
+          [name = api.name](Session&, const Request&, const Respond& respond) {
+            respond(failure(ErrorCode::InvalidRequest,
+                            "{} is for a broker, and this is a Regent controller", name));
+          },
+          Offer::None};
+}
+
+VersionTable offered_versions(const Directory& directory) {
+  VersionTable table = directory.shared_versions();
+  for (const auto& [key, entry] : route_table()) {
+    const auto shared = table.extract(key);
+    wire::Versions versions = entry.api.versions;
+    if (entry.offer == Offer::ThoseBrokersShare && shared) {
+      versions = overlap(versions, shared.mapped());
+    }
+    if (entry.offer != Offer::None && !versions.empty()) {
+      table.emplace(key, versions);
+    }
+  }
+  return table;
+}
+
+/// Never waits for a broker, as brokers themselves begin each connection with this request.
+void api_versions(Session& session, const Request& request, const Respond& respond) {
+  const wire::Api& api = wire::api_versions_api;
+  if (!api.versions.contains(request.header.version)) {
+    // Every client can read version 0, and asks again within the range that it is told.
+    wire::RequestHeader oldest = request.header;
+    oldest.version = 0;
+    respond(encode_response(
+        oldest, wire::ApiVersionsResponse{ErrorCode::UnsupportedVersion,
+                                          {{api.key, api.versions.min, api.versions.max}}}));
+    return;
+  }
+  if (const auto message = decode_request<wire::ApiVersionsRequest>(request); !message) {
+    respond(message.error());
+    return;
+  }
+  wire::ApiVersionsResponse response;
+  for (const auto& [key, versions] : offered_versions(*session.directory)) {
+    response.ranges.push_back({key, versions.min, versions.max});
+  }
+  respond(encode_response(request.header, response));
+}
+
+wire::UpdateFeaturesResponse update_features(const Node& node,
+                                             const wire::UpdateFeaturesRequest& request) {
+  if (!node.active) {
+    return {.error = ErrorCode::NotController};
+  }
+  return {.results = wire::convert_all(request.updates, [](const auto& update) {
+            return wire::NamedResult{update.feature, ErrorCode::InvalidRequest,
+                                     "A cluster in ZooKeeper mode has no features to update."};
+          })};
+}
+
+wire::AlterUserScramCredentialsResponse
+alter_credentials(const Node& node, const wire::AlterUserScramCredentialsRequest& request) {
+  std::set<std::string> users;
+  for (const auto& deletion : request.deletions) {
+    users.insert(deletion.user);
+  }
+  for (const auto& upsertion : request.upsertions) {
+    users.insert(upsertion.user);
+  }
+  wire::AlterUserScramCredentialsResponse response;
+  for (const std::string& user : users) {
+    response.results.push_back(
+        node.active
+            ? wire::NamedResult{user, ErrorCode::InvalidRequest,
+                                "This cluster's controller is Regent, which does not change SCRAM "
+                                "credentials. Use kafka-configs with --zookeeper."}
+            : wire::NamedResult{user, ErrorCode::NotController, std::nullopt});
+  }
+  return response;
+}
+
+/// Clients ask every node and join the answers, so a broker's answer would show everything twice.
+template <class Message, class Response>
+Response nothing_here(const Node& /*node*/, const Message& /*request*/) {
+  return {};
+}
+
+/// Relayed, this would move the logs of whichever broker got it.
+wire::AlterReplicaLogDirsResponse move_logs(const Node& /*node*/,
+                                            const wire::AlterReplicaLogDirsRequest& request) {
+  using Response = wire::AlterReplicaLogDirsResponse;
+  const auto refuse = [](PartitionId index) {
+    return Response::Partition{index, ErrorCode::InvalidRequest};
+  };
+  Response response;
+  for (const auto& directory : request.directories) {
+    for (const auto& topic : directory.topics) {
+      response.topics.push_back({topic.name, wire::convert_all(topic.partitions, refuse)});
+    }
+  }
+  return response;
+}
+
+const std::map<wire::ApiKey, RouteEntry>& route_table() {
+  static const auto table = [] {
+    std::vector<RouteEntry> entries{
+        {wire::api_versions_api, api_versions},
+        answered_by(update_features),
+        answered_by(alter_credentials),
+        answered_by(move_logs),
+        answered_by(nothing_here<wire::ListGroupsRequest, wire::ListGroupsResponse>),
+        answered_by(nothing_here<wire::ListTransactionsRequest, wire::ListTransactionsResponse>),
+        answered_by(nothing_here<wire::DescribeLogDirsRequest, wire::DescribeLogDirsResponse>),
+        {wire::describe_configs_api, describe_configs, Offer::ThoseBrokersShare},
+        {wire::alter_configs_api, alter_configs, Offer::ThoseBrokersShare},
+        {wire::incremental_alter_configs_api, incremental_alter_configs, Offer::ThoseBrokersShare},
+        never_relayed(wire::leader_and_isr_api),
+        never_relayed(wire::update_metadata_api),
+        never_relayed(wire::stop_replica_api),
+        never_relayed({.key = wire::ApiKey::Envelope, .name = "Envelope"}),
+    };
+    for (const wire::Api& api : wire::call_apis()) {
+      entries.push_back(called(api));
+    }
+    std::map<wire::ApiKey, RouteEntry> by_key;
+    for (const RouteEntry& entry : entries) {
+      by_key.emplace(entry.api.key, entry);
+    }
+    return by_key;
+  }();
+  return table;
+}
+
+} // namespace
+
+void relay_unchanged(Session& session, const Request& request, const Respond& respond) {
+  session.relay.forward(request, [respond](Result<wire::Bytes> reply) {
+    if (reply) {
+      respond(wire::Payload{.tail = std::make_shared<const wire::Bytes>(*std::move(reply))});
+    } else {
+      respond(reply.error());
+    }
+  });
+}
+
+Service open_session(Reactor& reactor, const Node& node, Directory& directory,
+                     RelayOptions options) {
+  const auto session = std::make_shared<Session>(reactor, node, directory, options);
+  return [session](const Request& request, const Respond& respond) {
+    const auto entry = route_table().find(request.header.key);
+    if (entry == route_table().end()) {
+      relay_unchanged(*session, request, respond);
+    } else {
+      entry->second.handle(*session, request, respond);
+    }
+  };
+}
+
+} // namespace regent::network

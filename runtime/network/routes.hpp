@@ -1,0 +1,22 @@
+// What Regent's node does with each request: answer it, have the controller answer it, relay it or
+// refuse it.
+#pragma once
+
+#include "messages/calls.hpp"
+#include "runtime/network/relay.hpp"
+
+namespace regent::network {
+
+/// What all connections share.
+struct Node {
+  BrokerId id;
+  bool active = false;
+  /// Asks the controller. The reply comes on any thread.
+  std::function<void(Call, std::function<void(const Reply&)>)> call;
+};
+
+/// Serves one connection. The arguments outlive it.
+[[nodiscard]] Service open_session(Reactor& reactor, const Node& node, Directory& directory,
+                                   RelayOptions options);
+
+} // namespace regent::network

@@ -1,0 +1,24 @@
+// What a listener needs of whatever answers its requests.
+#pragma once
+
+#include "messages/wire/frame.hpp"
+
+#include <functional>
+#include <memory>
+
+namespace regent::network {
+
+struct Request {
+  wire::RequestHeader header;
+  /// As it came, header and all. Never null.
+  std::shared_ptr<const wire::Bytes> payload;
+};
+
+/// Called once, from any thread. An empty payload sends nothing. An Error closes the connection
+/// once the replies before it have been written.
+using Respond = std::function<void(Result<wire::Payload>)>;
+
+/// Serves one connection, on the reactor's thread, and is destroyed with it.
+using Service = std::function<void(const Request&, const Respond&)>;
+
+} // namespace regent::network

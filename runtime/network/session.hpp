@@ -1,0 +1,41 @@
+// What the handlers of requests have to work with, and the handlers that routes.cpp lists.
+#pragma once
+
+#include "messages/wire/codec.hpp"
+#include "runtime/network/routes.hpp"
+
+namespace regent::network {
+
+struct Session {
+  Session(Reactor& reactor, const Node& own, Directory& brokers, RelayOptions options)
+      : node(&own), directory(&brokers), relay(reactor, brokers, options) {}
+
+  const Node* node;
+  const Directory* directory;
+  Relay relay;
+};
+
+template <class Message>
+[[nodiscard]] Result<Message> decode_request(const Request& request) {
+  const auto body = wire::request_body(Message::api, *request.payload);
+  return body ? wire::decode<Message>(*body, request.header.version) : body.error();
+}
+
+template <class Message>
+[[nodiscard]] Result<wire::Payload> encode_response(const wire::RequestHeader& request,
+                                                    const Message& message) {
+  auto body = wire::encode(message, request.version);
+  if (!body) {
+    return body.error();
+  }
+  return wire::response_payload(Message::api, request, *std::move(body));
+}
+
+void relay_unchanged(Session& session, const Request& request, const Respond& respond);
+
+// These answer for Regent's own node, and relay what a request asks about other resources.
+void describe_configs(Session& session, const Request& request, const Respond& respond);
+void alter_configs(Session& session, const Request& request, const Respond& respond);
+void incremental_alter_configs(Session& session, const Request& request, const Respond& respond);
+
+} // namespace regent::network
