@@ -7,6 +7,10 @@ std::filesystem::path source_dir() {
   return REGENT_SOURCE_DIR;
 }
 
+std::filesystem::path binary_dir() {
+  return REGENT_BINARY_DIR;
+}
+
 std::filesystem::path regent_program() {
   return REGENT_BINARY_DIR "/regent";
 }

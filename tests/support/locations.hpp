@@ -6,6 +6,8 @@ namespace regent::test {
 
 /// The root of the checkout.
 [[nodiscard]] std::filesystem::path source_dir();
+/// The root of this build.
+[[nodiscard]] std::filesystem::path binary_dir();
 /// The `regent` program of this build.
 [[nodiscard]] std::filesystem::path regent_program();
 
