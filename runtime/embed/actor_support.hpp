@@ -3,6 +3,8 @@
 
 #include <regent/caf_compat.hpp>
 
+#include <algorithm>
+#include <chrono>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -21,6 +23,11 @@ template <class Handle, class State, class... Args>
   return system.spawn([=](Self self) -> typename Handle::behavior_type {
     return self->state.value.emplace(self, args...).behavior();
   });
+}
+
+/// A caller's time limit, cut to what the wire and the clock's arithmetic can hold.
+[[nodiscard]] inline std::chrono::milliseconds bounded(std::chrono::milliseconds limit) {
+  return std::clamp<std::chrono::milliseconds>(limit, {}, std::chrono::days{20});
 }
 
 /// Ends `self` when `other` ends, for whatever reason.

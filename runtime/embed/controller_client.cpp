@@ -91,7 +91,7 @@ private:
   caf::typed_response_promise<Reply> accept(RoutedCall call) {
     const Answer<Reply> answer(self_);
     auto later = answer.later();
-    const auto deadline = self_->clock().now() + call.limit;
+    const auto deadline = self_->clock().now() + bounded(call.limit);
     const auto id = ++last_call_;
     calls_.emplace(id, Pending{std::move(call), answer, deadline});
     if (target_) {
