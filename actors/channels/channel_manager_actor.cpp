@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <utility>
+#include <vector>
 
 namespace regent::channel {
 
@@ -83,7 +85,13 @@ public:
   DrainPromise drain(Drain request) {
     auto promise = self_->make_response_promise<DrainPromise>();
     const auto id = ++drains_begun_;
-    drains_.emplace(id, PendingDrain{dispatched_, promise});
+    Awaited awaited;
+    for (const auto& [broker, channel] : channels_) {
+      if (channel.acknowledged < channel.sent) {
+        awaited.emplace_back(broker, channel.sent);
+      }
+    }
+    drains_.emplace(id, PendingDrain{std::move(awaited), promise});
     settle_drains();
     if (drains_.contains(id)) {
       compat::send_after(self_, request.limit, caf::actor_cast<ManagerActor>(self_),
@@ -125,20 +133,24 @@ private:
     DispatchNumber acknowledged;
   };
 
+  /// The last dispatch to each broker that had not answered everything.
+  using Awaited = std::vector<std::pair<BrokerId, DispatchNumber>>;
+
   struct PendingDrain {
-    DispatchNumber through;
+    Awaited awaited;
     DrainPromise promise;
   };
 
-  [[nodiscard]] bool all_acknowledged(DispatchNumber through) const {
-    return std::ranges::all_of(channels_, [&](const auto& open) {
-      return open.second.acknowledged >= std::min(through, open.second.sent);
+  [[nodiscard]] bool all_acknowledged(const Awaited& awaited) const {
+    return std::ranges::all_of(awaited, [&](const auto& last) {
+      const auto open = channels_.find(last.first);
+      return open == channels_.end() || open->second.acknowledged >= last.second;
     });
   }
 
   /// A later drain waits for all that an earlier one does.
   void settle_drains() {
-    while (!drains_.empty() && all_acknowledged(drains_.begin()->second.through)) {
+    while (!drains_.empty() && all_acknowledged(drains_.begin()->second.awaited)) {
       drains_.extract(drains_.begin()).mapped().promise.deliver(Drained{});
     }
   }
