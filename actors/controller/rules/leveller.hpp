@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <utility>
@@ -39,7 +40,11 @@ public:
   }
 
   void run() {
+    // A move can make a slot movable that a search has passed, so the last word is a fresh one's.
     while (lighten_one()) {
+      while (lighten_one()) {
+      }
+      searched_.clear();
     }
   }
 
@@ -84,8 +89,8 @@ private:
     return false;
   }
 
-  [[nodiscard]] std::optional<Hop> find_hop(Seat from, Seat to, const Hops& hops) const {
-    for (std::size_t index = 0; index < held_[from].size(); ++index) {
+  [[nodiscard]] std::optional<Hop> find_hop(Seat from, Seat to, const Hops& hops) {
+    for (auto& index = searched_[{from, to}]; index < held_[from].size(); ++index) {
       const auto slot = held_[from][index];
       if (may_move_(slot, to) && !chain_touches(slot.row, from, hops)) {
         return Hop{from, index};
@@ -118,6 +123,9 @@ private:
 
   std::vector<int>& load_;
   std::vector<std::vector<ReplicaSlot>> held_;
+  /// How far one broker's slots have been searched for one to give another. Without it, a large
+  /// topic would take quadratic time.
+  std::map<std::pair<Seat, Seat>, std::size_t> searched_;
   MayMove may_move_;
   Move move_;
 };
