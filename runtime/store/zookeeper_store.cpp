@@ -71,6 +71,11 @@ struct Tenure {
   std::vector<Promise<SessionClosed>> closers;
 };
 
+/// A blocking actor has a thread of its own, and the actor system waits for it.
+void run_session(caf::blocking_actor* /*self*/, const std::shared_ptr<ZooKeeperSession>& session) {
+  session->run();
+}
+
 class ZooKeeperClient {
 public:
   ZooKeeperClient(ZooKeeperActor::pointer self, ZooKeeperStoreOptions options)
@@ -175,8 +180,7 @@ private:
   /// A session starts once the one before is closed, and so never sees that one's ephemerals.
   void start_if_free() {
     if (current_ && !closing_) {
-      self_->system().spawn(
-          [session = current_->session](caf::blocking_actor* /*thread*/) { session->run(); });
+      self_->system().spawn(run_session, current_->session);
     }
   }
 
