@@ -13,7 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto retry_pause = 1s;
-constexpr auto first_warning_delay = 1s;
+/// Connecting for longer than this deserves a warning.
+constexpr auto usual_connect_time = 1s;
 constexpr auto warning_interval = 30s;
 /// After close(), requests are sent for this long, and answers awaited for as long again. A server
 /// may miss the closing request if the connection ends with answers unread.
@@ -56,9 +57,9 @@ public:
 private:
   void on(ZooKeeperHandle::Connected /*event*/) {
     connected_ = true;
-    last_heard_ = Clock::now();
     timeout_ = handle_.session_timeout();
     if (id_ == SessionId{}) {
+      last_heard_ = Clock::now();
       id_ = handle_.session();
       find_chroot();
     } else {
@@ -118,7 +119,9 @@ private:
         expire("the client can send no more");
       }
     } else if (id_ == SessionId{}) {
-      session_.warn_if_due(trouble());
+      if (now >= overdue_) {
+        session_.warn_if_due(trouble());
+      }
     } else if (now >= out_of_reach_since_ + timeout_) {
       expire(fmt::format("no server has been within reach for {} ms", timeout_.count()));
     }
@@ -131,7 +134,8 @@ private:
     if (connected_) {
       return pipeline_.idle() ? next_heartbeat() : Clock::now() + timeout_;
     }
-    return id_ == SessionId{} ? session_.next_warning_ : out_of_reach_since_ + timeout_;
+    return id_ == SessionId{} ? std::max(overdue_, session_.next_warning_)
+                              : out_of_reach_since_ + timeout_;
   }
 
   /// Sooner than the C client's ping, whose place it takes.
@@ -202,12 +206,15 @@ private:
   ZooKeeperHandle handle_;
   Pipeline pipeline_;
 
+  Clock::time_point overdue_ = Clock::now() + usual_connect_time;
   /// Zero until the first connection.
   SessionId id_;
   /// As the server granted it.
   std::chrono::milliseconds timeout_{0};
   bool connected_ = false;
   bool over_ = false;
+  /// A reconnection does not count, only an answer: a server that takes each connection and then
+  /// drops it, as for too many watches, is out of reach.
   Clock::time_point last_heard_;
   Clock::time_point out_of_reach_since_;
 };
@@ -216,7 +223,6 @@ ZooKeeperSession::ZooKeeperSession(Options options, Reporter reporter)
     : options_(std::move(options)), report_(std::move(reporter)) {}
 
 void ZooKeeperSession::run() {
-  next_warning_ = Clock::now() + first_warning_delay;
   try {
     while (!opened_ && !closing_since_) {
       Attempt(*this).run();
