@@ -1,0 +1,127 @@
+#include "runtime/node.hpp"
+
+#include "actors/controller/controller_actor.hpp"
+#include "actors/controller/rules/preflight.hpp"
+#include "messages/settings.hpp"
+#include "runtime/local_hosts.hpp"
+#include "runtime/store/zookeeper_store.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace regent {
+namespace {
+
+std::uint64_t fresh_seed() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>()(device);
+}
+
+znodes::Timestamp time_of_day() {
+  return std::chrono::time_point_cast<std::chrono::milliseconds>(std::chrono::system_clock::now());
+}
+
+/// Gives each advertised port of 0 that of the bound listener of the same name.
+std::vector<Endpoint> with_bound_ports(std::vector<Endpoint> advertised,
+                                       const std::vector<Endpoint>& bound) {
+  for (auto& endpoint : advertised) {
+    const auto found = std::ranges::find(bound, endpoint.listener, &Endpoint::listener);
+    if (endpoint.port == 0 && found != bound.end()) {
+      endpoint.port = found->port;
+    }
+  }
+  return advertised;
+}
+
+ControllerSetup controller_setup(const NodeSetup& setup, std::vector<Endpoint> endpoints) {
+  return {.id = setup.id,
+          .endpoints = std::move(endpoints),
+          .take_over = setup.take_over,
+          .settings = setup.settings,
+          .local_hosts = local_hosts(),
+          .log = setup.log,
+          .seed = fresh_seed(),
+          .now = time_of_day};
+}
+
+} // namespace
+
+Error check_node_setup(const NodeSetup& setup) {
+  if (const auto address = parse_zookeeper_address(setup.zookeeper); !address) {
+    return address.error();
+  }
+  // Ports that are yet to be chosen will be distinct and valid.
+  auto endpoints = setup.listeners.advertised;
+  std::uint16_t stand_in = 0;
+  for (auto& endpoint : endpoints) {
+    endpoint.port = endpoint.port == 0 ? ++stand_in : endpoint.port;
+  }
+  return check_self(controller_setup(setup, std::move(endpoints)));
+}
+
+Result<Node> Node::start(caf::actor_system& system, NodeSetup setup) {
+  if (auto error = check_node_setup(setup)) {
+    return error;
+  }
+  auto network = std::make_unique<Network>(setup.log);
+  const auto server = network->listen({.id = setup.id, .listeners = setup.listeners.bound});
+  if (!server) {
+    return server.error();
+  }
+  auto endpoints = with_bound_ports(setup.listeners.advertised, server->endpoints());
+
+  auto wiring = controller_setup(setup, endpoints);
+  wiring.on_members = [server = *server](const MembershipPtr& members) {
+    server.set_members(members);
+  };
+  wiring.on_role_change = [server = *server,
+                           tell = std::move(setup.on_role_change)](const RoleChange& change) {
+    server.set_active(change.role == Role::Active);
+    if (tell) {
+      tell(change);
+    }
+  };
+
+  const auto settings = resolve_settings(setup.settings, {});
+  auto links = network->links(
+      {.controller_id = setup.id, .request_timeout = settings.controller_socket_timeout});
+  if (setup.choose_links) {
+    links = setup.choose_links(std::move(links));
+  }
+  auto store = spawn_zookeeper_store(system, {.address = setup.zookeeper,
+                                              .session_timeout = settings.zookeeper_session_timeout,
+                                              .logger = setup.log});
+  auto controller = spawn_controller(system, std::move(wiring), std::move(store), std::move(links));
+  if (setup.on_end) {
+    controller->attach_functor(std::move(setup.on_end));
+  }
+  server->serve(system, controller);
+  return Node(system, std::move(network), *server, std::move(endpoints), std::move(controller));
+}
+
+Node::Node(caf::actor_system& system, std::unique_ptr<Network> network, Server server,
+           std::vector<Endpoint> endpoints, ControllerActor controller)
+    : system_(&system), network_(std::move(network)), server_(std::move(server)),
+      endpoints_(std::move(endpoints)), controller_(std::move(controller)) {}
+
+Node::~Node() {
+  if (network_) {
+    server_.stop();
+  }
+}
+
+bool Node::stop(std::chrono::milliseconds limit) {
+  bool ended = true;
+  if (controller_) {
+    const caf::scoped_actor self(*system_);
+    // Any other error means that it had ended already.
+    self->request(*controller_, limit, Stop{})
+        .receive([](Stopped) {},
+                 [&](const caf::error& error) { ended = error != caf::sec::request_timeout; });
+  }
+  controller_ = {};
+  server_.stop();
+  return ended;
+}
+
+} // namespace regent

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <regent/caf_compat.hpp>
+
+#include <cstddef>
+
+namespace regent {
+
+/// The scheduler for an actor system that is Regent's alone.
+inline void configure_scheduler(caf::actor_system_config& config) {
+  // Messages that an actor handles before others get its thread. CAF's default is no limit.
+  constexpr std::size_t max_throughput = 256;
+  // The default policy polls, and an idle controller should use no CPU.
+#if CAF_MAJOR_VERSION == 0
+  config.set("scheduler.policy", caf::atom("sharing"));
+  config.set("scheduler.max-throughput", max_throughput);
+#else
+  config.set("caf.scheduler.policy", "sharing");
+  config.set("caf.scheduler.max-throughput", max_throughput);
+#endif
+}
+
+} // namespace regent
