@@ -34,9 +34,11 @@ auto host_alone(Cluster& cluster, Node node, std::vector<Event>& events, Spawn s
   std::invoke_result_t<Spawn, Surroundings> handle;
   cluster.run_on(node, [&](caf::actor_system& system) {
     const LifePtr life = world.machine(node).life;
-    const EventSink sink = system.spawn([&events]() -> EventSink::behavior_type {
-      return {[&events](Event& event) { events.push_back(std::move(event)); }};
-    });
+    const EventSink sink = system.spawn(
+        [](EventSink::pointer, std::vector<Event>* heard) -> EventSink::behavior_type {
+          return {[heard](Event& event) { heard->push_back(std::move(event)); }};
+        },
+        &events);
     handle = spawn(Surroundings{system, spawn_store_seam(world, life), link_seams(world, life),
                                 sink, world.logger(node)});
   });

@@ -31,11 +31,16 @@ private:
   std::vector<std::string>* lines_;
 };
 
-caf::behavior client_actor(caf::event_based_actor* self) {
-  self->set_error_handler([](caf::error&) {});
-  self->set_default_handler(caf::drop);
-  return {[self](const Errand& errand) { errand.run(self); }};
-}
+class ClientActor : public caf::event_based_actor {
+public:
+  using caf::event_based_actor::event_based_actor;
+
+  caf::behavior make_behavior() override {
+    set_error_handler([](caf::error&) {});
+    set_default_handler(caf::drop);
+    return {[this](const Errand& errand) { errand.run(this); }};
+  }
+};
 
 ConfigMap laid_over(ConfigMap top, const ConfigMap& below) {
   top.insert(below.begin(), below.end());
@@ -46,7 +51,7 @@ ConfigMap laid_over(ConfigMap top, const ConfigMap& below) {
 
 World::World(Options options)
     : options_(std::move(options)), network_(options_.keep_transcript),
-      client_(scheduler_.system().spawn(client_actor)),
+      client_(scheduler_.system().spawn<ClientActor>()),
       models_(std::make_unique<ModelFleet>(*this)) {
   if (options_.seed) {
     order_.emplace(*options_.seed);
