@@ -76,7 +76,6 @@ private:
   void read() {
     reading_ = true;
     stream_.read([this](Result<wire::Bytes> payload) {
-      reading_ = false;
       auto header = payload ? wire::decode_request_header(*payload) : payload.error();
       if (header) {
         dispatch({*std::move(header), std::make_shared<const wire::Bytes>(*std::move(payload))});
@@ -84,7 +83,13 @@ private:
         ending_ = true;
         turns_.push_back({.answer = header.error()});
       }
-      advance();
+      // This goes behind a refusal made just now, so that nothing is read after a bad request.
+      listener_->reactor_->post([weak = weak_from_this()] {
+        if (const auto self = weak.lock()) {
+          self->reading_ = false;
+          self->advance();
+        }
+      });
     });
   }
 

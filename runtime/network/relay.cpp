@@ -47,8 +47,8 @@ Relay::Relay(Reactor& reactor, Directory& directory, RelayOptions options)
 
 void Relay::forward(Request request, Client::OnReply on_reply) {
   const Result<bool> expects_reply = will_be_answered(request);
-  if (!expects_reply) {
-    on_reply(expects_reply.error());
+  if (failure_ || !expects_reply) {
+    on_reply(failure_ ? failure_ : expects_reply.error());
     return;
   }
   jobs_.push_back({std::move(request), std::move(on_reply), *expects_reply});
@@ -58,40 +58,44 @@ void Relay::forward(Request request, Client::OnReply on_reply) {
 }
 
 void Relay::attempt() {
-  while (!jobs_.empty()) {
-    Job& job = jobs_.front();
-    const auto choice = directory_->choose(job.request.header, job.tried, broker_);
-    if (!choice) {
-      job.on_reply(choice.error());
-      jobs_.pop_front();
-      continue;
-    }
-    broker_ = choice->broker;
-    job.tried.insert(choice->broker);
-    client_.send({.to = choice->endpoint,
-                  .request = {.tail = job.request.payload},
-                  .correlation = job.request.header.correlation,
-                  .connect_timeout = options_.probe_timeout,
-                  .request_timeout = options_.request_timeout,
-                  .expects_reply = job.expects_reply},
-                 [this](Result<wire::Bytes> outcome) { conclude(std::move(outcome)); });
-    watch({});
+  Job& job = jobs_.front();
+  const auto choice = directory_->choose(job.request.header, job.tried, broker_);
+  if (!choice) {
+    fail(choice.error());
     return;
   }
+  broker_ = choice->broker;
+  job.tried.insert(choice->broker);
+  client_.send({.to = choice->endpoint,
+                .request = {.tail = job.request.payload},
+                .correlation = job.request.header.correlation,
+                .connect_timeout = options_.probe_timeout,
+                .request_timeout = options_.request_timeout,
+                .expects_reply = job.expects_reply},
+               [this](Result<wire::Bytes> outcome) { conclude(std::move(outcome)); });
+  watch({});
 }
 
 void Relay::conclude(Result<wire::Bytes> outcome) {
   watchdog_.cancel();
   Job& job = jobs_.front();
-  const bool was_sent = client_.may_have_sent();
-  job.sends += was_sent ? 1 : 0;
-  const bool may_retry =
-      !was_sent || (is_repeatable(job.request.header.key) && job.sends < max_sends);
-  if (outcome || !may_retry) {
+  if (outcome) {
     job.on_reply(std::move(outcome));
     jobs_.pop_front();
+  } else if (client_.may_have_sent() &&
+             (!is_repeatable(job.request.header.key) || ++job.sends == max_sends)) {
+    fail(outcome.error());
   }
-  attempt();
+  if (!jobs_.empty()) {
+    attempt();
+  }
+}
+
+void Relay::fail(const Error& cause) {
+  failure_ = cause;
+  for (const Job& job : std::exchange(jobs_, {})) {
+    job.on_reply(cause);
+  }
 }
 
 /// Some requests take minutes, so it is the probes that tell a frozen broker from a busy one.

@@ -28,6 +28,7 @@ private:
 
   void attempt();
   void conclude(Result<wire::Bytes> outcome);
+  void fail(const Error& cause);
   void watch(std::chrono::milliseconds waited);
 
   Directory* directory_;
@@ -37,6 +38,8 @@ private:
   std::optional<BrokerId> broker_;
   /// The first is under way.
   std::deque<Job> jobs_;
+  /// Once a request has failed, none that came after it may take effect.
+  Error failure_;
 };
 
 } // namespace regent::network
