@@ -2,8 +2,10 @@
 // here, list that in Mappings, and define its four conversions.
 #pragma once
 
+#include "messages/calls.hpp"
 #include "messages/wire/schemas/brokers.hpp"
 #include "messages/wire/schemas/partitions.hpp"
+#include "messages/wire/schemas/regent.hpp"
 #include "messages/wire/schemas/topics.hpp"
 
 #include <regent/requests.hpp>
@@ -91,10 +93,26 @@ struct ListPartitionReassignmentsMapping
   static Answer from_response(const Asked& asked, const Response& message, Version version);
 };
 
-using Mappings = std::tuple<AlterPartitionMapping, AllocateProducerIdsMapping,
-                            ControlledShutdownMapping, CreateTopicsMapping, CreatePartitionsMapping,
-                            DeleteTopicsMapping, ElectLeadersMapping,
-                            AlterPartitionReassignmentsMapping, ListPartitionReassignmentsMapping>;
+struct DescribeClusterMapping
+    : Mapping<DescribeCluster, ClusterStateRequest, ClusterStateResponse> {
+  static Result<Request> to_request(const Asked& asked, Version version);
+  static Result<Asked> from_request(const Request& message, Version version);
+  static Result<Response> to_response(const Asked& asked, const Answer& answer, Version version);
+  static Answer from_response(const Asked& asked, const Response& message, Version version);
+};
+
+struct FetchChangesMapping : Mapping<FetchChanges, ChangesRequest, ChangesResponse> {
+  static Result<Request> to_request(const Asked& asked, Version version);
+  static Result<Asked> from_request(const Request& message, Version version);
+  static Result<Response> to_response(const Asked& asked, const Answer& answer, Version version);
+  static Answer from_response(const Asked& asked, const Response& message, Version version);
+};
+
+using Mappings =
+    std::tuple<AlterPartitionMapping, AllocateProducerIdsMapping, ControlledShutdownMapping,
+               CreateTopicsMapping, CreatePartitionsMapping, DeleteTopicsMapping,
+               ElectLeadersMapping, AlterPartitionReassignmentsMapping,
+               ListPartitionReassignmentsMapping, DescribeClusterMapping, FetchChangesMapping>;
 
 /// The message of an error's row: null if there is none, and cut to what a string can hold.
 [[nodiscard]] std::optional<std::string> message_of(const Error& error);

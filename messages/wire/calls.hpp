@@ -8,9 +8,9 @@
 
 namespace regent::wire {
 
-/// The requests of Kafka's protocol that are calls.
+/// The requests that are calls: Kafka's, and Regent's own where Kafka has none.
 [[nodiscard]] std::span<const Api> call_apis();
-/// Null for a call that Kafka's protocol does not have.
+/// Null for a call that has no request.
 [[nodiscard]] const Api* api_of(const Call& call);
 
 /// Fails if the version cannot say what the call asks, rather than ask something else.

@@ -78,7 +78,16 @@ enum class ApiKey : std::int16_t {
   DescribeCluster = 60,
   ListTransactions = 66,
   AllocateProducerIds = 67,
+
+  // Regent's own, far above any of Kafka's.
+  RegentState = 30'000,
+  RegentChanges = 30'001,
+  RegentControl = 30'002,
 };
+
+[[nodiscard]] constexpr bool is_regents_own(ApiKey key) {
+  return key >= ApiKey::RegentState;
+}
 
 /// A request and its response. Each names it as `api`.
 struct Api {

@@ -7,6 +7,7 @@
 #include "messages/wire/schemas/configs.hpp"
 #include "messages/wire/schemas/control.hpp"
 #include "messages/wire/schemas/node.hpp"
+#include "messages/wire/schemas/regent.hpp"
 #include "runtime/network/session.hpp"
 
 namespace regent::network {
@@ -172,10 +173,14 @@ const std::map<wire::ApiKey, RouteEntry>& route_table() {
         never_relayed(wire::leader_and_isr_api),
         never_relayed(wire::update_metadata_api),
         never_relayed(wire::stop_replica_api),
+        never_relayed(wire::hosted_control_api),
         never_relayed({.key = wire::ApiKey::Envelope, .name = "Envelope"}),
     };
     for (const wire::Api& api : wire::call_apis()) {
       entries.push_back(called(api));
+      if (wire::is_regents_own(api.key)) {
+        entries.back().offer = Offer::None;
+      }
     }
     std::map<wire::ApiKey, RouteEntry> by_key;
     for (const RouteEntry& entry : entries) {

@@ -1,10 +1,13 @@
-// A BrokerLink over TCP. Its actor encodes and decodes, and the reactor only moves the bytes.
+// A link over TCP, to a broker or to a controller. Its actor encodes and decodes, and the reactor
+// only moves the bytes.
 #include "runtime/network/tcp_link.hpp"
 
 #include "messages/format.hpp"
 #include "messages/wire/broker_config.hpp"
+#include "messages/wire/calls.hpp"
 #include "messages/wire/codec.hpp"
 #include "messages/wire/control.hpp"
+#include "messages/wire/hosted_control.hpp"
 #include "runtime/network/client.hpp"
 
 #include <deque>
@@ -24,8 +27,8 @@ REGENT_MESSAGE(regent::network::ExchangeEnded)
 namespace regent::network {
 namespace {
 
-using LinkActor =
-    compat::Actor<ControlResponse(Delivery), BrokerConfig(DescribeBroker), void(ExchangeEnded)>;
+using LinkActor = compat::Actor<ControlResponse(Delivery), BrokerConfig(DescribeBroker),
+                                Reply(Call), void(ExchangeEnded)>;
 
 /// The reactor's way to a link. The link shuts it as it ends, so that no handle to an actor is left
 /// on the reactor to outlive its actor system.
@@ -70,6 +73,22 @@ private:
   std::shared_ptr<Letterbox> letterbox_;
 };
 
+/// How long the controller may take over a call by the caller's own wish.
+std::chrono::milliseconds wait_of(const Call& call) {
+  const auto wait = std::visit(
+      [](const auto& request) {
+        if constexpr (requires { request.timeout; }) {
+          return request.timeout;
+        } else if constexpr (requires { request.max_wait; }) {
+          return request.max_wait;
+        } else {
+          return std::chrono::milliseconds{0};
+        }
+      },
+      call.request);
+  return std::clamp<std::chrono::milliseconds>(wait, {}, std::chrono::days{25});
+}
+
 struct LinkSetup {
   std::shared_ptr<Reactor> reactor;
   std::shared_ptr<wire::ControlEncoder> encoder;
@@ -86,7 +105,10 @@ public:
   Link& operator=(const Link&) = delete;
   ~Link() { letterbox_->shut(); }
 
-  auto deliver(Delivery delivery) {
+  caf::typed_response_promise<ControlResponse> deliver(Delivery delivery) {
+    if (wire::is_hosted(setup_.broker)) {
+      return deliver_to_host(delivery);
+    }
     const wire::Version version = wire::version_of(delivery.request, delivery.route.protocol);
     Question question{&wire::api_of(delivery.request), version, delivery.route.listener,
                       setup_.encoder->encode(delivery.request, delivery.route)};
@@ -112,6 +134,25 @@ public:
         });
   }
 
+  /// Asks in the newest version that can say what the call asks.
+  caf::typed_response_promise<Reply> call(Call call) {
+    const wire::Api& api = *wire::api_of(call);
+    wire::Version version = api.versions.max;
+    auto body = wire::encode_call(call, version);
+    while (!body && version > api.versions.min) {
+      body = wire::encode_call(call, --version);
+    }
+    if (!body) {
+      auto promise = self_->make_response_promise<Reply>();
+      promise.deliver(Reply{body.error()});
+      return promise;
+    }
+    Question question{&api, version, {}, wire::Payload{.head = *std::move(body)}, wait_of(call)};
+    return ask<Reply>(std::move(question), [call = std::move(call), version](std::string_view in) {
+      return wire::decode_reply(call, version, in);
+    });
+  }
+
   void conclude(const Result<wire::Bytes>& outcome) {
     const Pending done = std::move(pending_.front());
     pending_.pop_front();
@@ -129,6 +170,7 @@ private:
     wire::Version version = 0;
     std::string listener;
     Result<wire::Payload> body;
+    std::chrono::milliseconds wait{0};
   };
 
   struct Pending {
@@ -153,6 +195,22 @@ private:
       begin(pending_.front().question);
     }
     return promise;
+  }
+
+  caf::typed_response_promise<ControlResponse> deliver_to_host(const Delivery& delivery) {
+    constexpr wire::Version version = 0;
+    auto asked = wire::encode(wire::to_hosted(delivery.request), version);
+    Question question{&wire::hosted_control_api, version, delivery.route.listener,
+                      asked ? Result<wire::Payload>(wire::Payload{.head = *std::move(asked)})
+                            : asked.error()};
+    return ask<ControlResponse>(
+        std::move(question), [](std::string_view body) -> Result<ControlResponse> {
+          const auto response = wire::decode<wire::HostedControlResponse>(body, version);
+          if (!response) {
+            return response.error();
+          }
+          return wire::from_hosted(*response);
+        });
   }
 
   void begin(const Question& question) {
@@ -183,7 +241,7 @@ private:
                     .request = wire::request_payload(*question.api, header, *question.body),
                     .correlation = correlation,
                     .connect_timeout = setup_.options.connect_timeout,
-                    .request_timeout = setup_.options.request_timeout};
+                    .request_timeout = setup_.options.request_timeout + question.wait};
   }
 
   LinkActor::pointer self_;
@@ -199,6 +257,7 @@ LinkActor::behavior_type link_actor(LinkActor::pointer self, LinkSetup setup) {
   const auto link = std::make_shared<Link>(self, std::move(setup));
   return {[link](Delivery& delivery) { return link->deliver(std::move(delivery)); },
           [link](const DescribeBroker& request) { return link->describe(request); },
+          [link](Call& call) { return link->call(std::move(call)); },
           [link](const ExchangeEnded& ended) { link->conclude(ended.outcome); }};
 }
 
@@ -209,6 +268,12 @@ LinkFactory tcp_links(std::shared_ptr<Reactor> reactor, LinkOptions options) {
           options](caf::actor_system& system, const BrokerInfo& broker) -> BrokerLink {
     return system.spawn(link_actor, LinkSetup{reactor, encoder, options, broker});
   };
+}
+
+CallHandler tcp_call_link(caf::actor_system& system, std::shared_ptr<Reactor> reactor,
+                          LinkOptions options, BrokerInfo controller) {
+  return system.spawn(link_actor,
+                      LinkSetup{std::move(reactor), nullptr, options, std::move(controller)});
 }
 
 } // namespace regent::network
