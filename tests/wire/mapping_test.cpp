@@ -215,7 +215,7 @@ TEST_CASE("a call is refused rather than changed to fit a version") {
   CHECK_FALSE(encode_call({ElectLeaders{.kind = ElectLeaders::Kind::Unclean}}, 0));
   CHECK_FALSE(encode_call({DeleteTopics{{{.id = topic_id(1)}}}}, 5));
   CHECK_FALSE(encode_call({AlterPartition{.proposals = {{partition("a", 0)}}}}, 2));
-  CHECK_FALSE(encode_call({DescribeCluster{}}, 0));
+  CHECK_FALSE(encode_call({DescribeCluster{}}, 1));
   CHECK_FALSE(decode_call(ApiKey::ElectLeaders, 2, *encode(ElectLeadersRequest{.kind = 2}, 2)));
 }
 
