@@ -119,4 +119,15 @@ Result<Listeners> resolve_listeners(std::string_view listeners,
   return result;
 }
 
+std::vector<Endpoint> with_bound_ports(std::vector<Endpoint> advertised,
+                                       const std::vector<Endpoint>& bound) {
+  for (auto& endpoint : advertised) {
+    const auto found = std::ranges::find(bound, endpoint.listener, &Endpoint::listener);
+    if (endpoint.port == 0 && found != bound.end()) {
+      endpoint.port = found->port;
+    }
+  }
+  return advertised;
+}
+
 } // namespace regent

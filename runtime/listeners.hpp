@@ -25,4 +25,8 @@ struct Listeners {
 [[nodiscard]] Result<Listeners> resolve_listeners(std::string_view listeners,
                                                   std::optional<std::string_view> advertised);
 
+/// Gives each advertised port of 0 that of the bound listener of the same name.
+[[nodiscard]] std::vector<Endpoint> with_bound_ports(std::vector<Endpoint> advertised,
+                                                     const std::vector<Endpoint>& bound);
+
 } // namespace regent

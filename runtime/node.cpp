@@ -5,33 +5,10 @@
 #include "messages/settings.hpp"
 #include "runtime/local_hosts.hpp"
 #include "runtime/store/zookeeper_store.hpp"
-
-#include <algorithm>
-#include <random>
+#include "runtime/surroundings.hpp"
 
 namespace regent {
 namespace {
-
-std::uint64_t fresh_seed() {
-  std::random_device device;
-  return std::uniform_int_distribution<std::uint64_t>()(device);
-}
-
-znodes::Timestamp time_of_day() {
-  return std::chrono::time_point_cast<std::chrono::milliseconds>(std::chrono::system_clock::now());
-}
-
-/// Gives each advertised port of 0 that of the bound listener of the same name.
-std::vector<Endpoint> with_bound_ports(std::vector<Endpoint> advertised,
-                                       const std::vector<Endpoint>& bound) {
-  for (auto& endpoint : advertised) {
-    const auto found = std::ranges::find(bound, endpoint.listener, &Endpoint::listener);
-    if (endpoint.port == 0 && found != bound.end()) {
-      endpoint.port = found->port;
-    }
-  }
-  return advertised;
-}
 
 ControllerSetup controller_setup(const NodeSetup& setup, std::vector<Endpoint> endpoints) {
   return {.id = setup.id,
