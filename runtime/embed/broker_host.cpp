@@ -30,6 +30,15 @@ public:
     end_with(self_, *client_);
   }
 
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+
+  ~Host() {
+    if (setup_.on_end) {
+      setup_.on_end();
+    }
+  }
+
   Handle::behavior_type behavior() {
     return {[this](Delivery& delivery) {
               const Answer<ControlResponse> answer(self_);

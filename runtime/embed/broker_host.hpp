@@ -25,6 +25,8 @@ struct HostSetup {
   std::shared_ptr<spdlog::logger> log;
   /// The time of day, for the registration's znode.
   std::function<znodes::Timestamp()> now;
+  /// Optional. Called on the host's actor as it ends, before the registration does.
+  std::function<void()> on_end;
 };
 
 /// An exit message to either actor ends both, and the store with its session.

@@ -1,0 +1,93 @@
+#include "runtime/embed/cluster.hpp"
+
+#include "runtime/embed/admin_actor.hpp"
+#include "runtime/network/tcp_link.hpp"
+#include "runtime/store/memory_store.hpp"
+#include "runtime/store/zookeeper_store.hpp"
+
+namespace regent {
+namespace {
+
+Error check_cluster_options(const ClusterOptions& options) {
+  if (options.session_timeout.count() <= 0 || options.session_timeout > std::chrono::days{1}) {
+    return failure(ErrorCode::InvalidConfig,
+                   "the session timeout is {} ms; it must be above zero and at most a day",
+                   options.session_timeout.count());
+  }
+  if (options.zookeeper.empty()) {
+    return {};
+  }
+  const auto address = parse_zookeeper_address(options.zookeeper);
+  return address ? Error{} : address.error();
+}
+
+Error not_reachable(const znodes::Controller& controller, std::string_view why) {
+  return failure(ErrorCode::NotController, "controller {} {}", controller.id, why);
+}
+
+} // namespace
+
+EmbeddedCluster::Impl::Impl(caf::actor_system& actors, ClusterOptions given)
+    : system(&actors), options(std::move(given)), fault(check_cluster_options(options)) {
+  if (!options.log) {
+    options.log = std::make_shared<spdlog::logger>("regent");
+    options.log->set_level(spdlog::level::off);
+  }
+  if (in_memory()) {
+    ensemble = std::make_shared<MemoryEnsemble>();
+  } else {
+    reactor = std::make_shared<network::Reactor>([log = options.log](std::string_view what) {
+      log->error("A task on the network thread failed: {}", what);
+    });
+  }
+}
+
+EmbeddedCluster::Impl::~Impl() {
+  admin = {};
+  if (reactor) {
+    reactor->stop();
+  }
+}
+
+StoreActor EmbeddedCluster::Impl::spawn_store() const {
+  return in_memory() ? spawn_memory_store(*system, ensemble)
+                     : spawn_zookeeper_store(
+                           *system, {options.zookeeper, options.session_timeout, options.log});
+}
+
+ControllerDialer EmbeddedCluster::Impl::dialer() const {
+  if (in_memory()) {
+    return [roster = roster](caf::actor_system&,
+                             const znodes::Controller& controller) -> Result<CallHandler> {
+      if (auto handler = roster->find<CallHandler>(controller.id)) {
+        return handler;
+      }
+      return not_reachable(controller, "is not running");
+    };
+  }
+  return [reactor = reactor](caf::actor_system& actors,
+                             const znodes::Controller& controller) -> Result<CallHandler> {
+    if (controller.endpoints.empty()) {
+      return not_reachable(controller, "is not a Regent with a listener");
+    }
+    return network::tcp_call_link(actors, reactor, {controller.id},
+                                  {.id = controller.id, .endpoints = controller.endpoints});
+  };
+}
+
+EmbeddedCluster::EmbeddedCluster(caf::actor_system& system, ClusterOptions options)
+    : impl_(std::make_shared<Impl>(system, std::move(options))) {}
+
+Admin EmbeddedCluster::admin() const {
+  Impl& cluster = *impl_;
+  std::call_once(cluster.admin_spawned, [&] {
+    caf::actor_system& system = *cluster.system;
+    cluster.admin = Owned(spawn_admin(
+        system, cluster.fault ? Result<ControllerClient>(cluster.fault)
+                              : spawn_controller_client(
+                                    system, {cluster.spawn_store(), true, cluster.dialer()})));
+  });
+  return {*cluster.admin, impl_};
+}
+
+} // namespace regent

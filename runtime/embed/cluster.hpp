@@ -1,0 +1,45 @@
+// What an EmbeddedCluster's controllers, brokers and admin share.
+#pragma once
+
+#include "messages/owned.hpp"
+#include "runtime/embed/controller_client.hpp"
+#include "runtime/embed/roster.hpp"
+#include "runtime/network/reactor.hpp"
+#include "runtime/store/memory_ensemble.hpp"
+
+#include <regent/regent.hpp>
+
+namespace regent {
+
+struct EmbeddedCluster::Impl {
+  Impl(caf::actor_system& actors, ClusterOptions given);
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
+  ~Impl();
+
+  [[nodiscard]] bool in_memory() const { return options.zookeeper.empty(); }
+  /// A new client of the cluster's store.
+  [[nodiscard]] StoreActor spawn_store() const;
+  [[nodiscard]] ControllerDialer dialer() const;
+
+  caf::actor_system* system;
+  /// Its log is never null.
+  ClusterOptions options;
+  /// What is wrong with the options.
+  Error fault;
+  std::shared_ptr<embed::Roster> roster = std::make_shared<embed::Roster>();
+  /// There is one or the other.
+  MemoryEnsemblePtr ensemble;
+  std::shared_ptr<network::Reactor> reactor;
+
+  /// It has a session of its own, so it is spawned only when asked for.
+  std::once_flag admin_spawned;
+  Owned<AdminActor> admin;
+};
+
+namespace embed {
+/// How long a stop waits for actors. It runs out only if one of them, or ZooKeeper, is stuck.
+inline constexpr std::chrono::seconds stop_limit{10};
+} // namespace embed
+
+} // namespace regent

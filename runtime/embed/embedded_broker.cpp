@@ -1,0 +1,152 @@
+#include "actors/controller/rules/preflight.hpp"
+#include "runtime/embed/blocking.hpp"
+#include "runtime/embed/broker_host.hpp"
+#include "runtime/embed/broker_server.hpp"
+#include "runtime/embed/cluster.hpp"
+#include "runtime/listeners.hpp"
+#include "runtime/surroundings.hpp"
+
+namespace regent {
+namespace {
+
+/// Every broker is told every other's address and rack, again and again.
+constexpr std::size_t max_label_bytes = 4096;
+
+/// What a broker takes up in its process until its host ends.
+struct Berth {
+  embed::Roster::Claim claim;
+  std::shared_ptr<embed::BrokerServer> server;
+};
+
+Error check_labels(const BrokerInfo& broker) {
+  if (std::max(broker.address.size(), broker.rack.value_or("").size()) > max_label_bytes) {
+    return failure(ErrorCode::InvalidConfig, "broker {} has an address or a rack of over {} bytes",
+                   broker.id, max_label_bytes);
+  }
+  const auto read_back =
+      znodes::decode_broker(broker.id, broker.epoch, znodes::encode_broker(broker, {}));
+  if (!read_back || read_back->address != broker.address || read_back->rack != broker.rack) {
+    return failure(ErrorCode::InvalidConfig,
+                   "the address and the rack of broker {} must be UTF-8 text, and not empty",
+                   broker.id);
+  }
+  return {};
+}
+
+/// Binds the listeners, and gives the broker its endpoints.
+Result<std::shared_ptr<embed::BrokerServer>> open_listeners(const EmbeddedCluster::Impl& cluster,
+                                                            const ListenOptions& options,
+                                                            BrokerInfo& broker) {
+  const auto listeners = resolve_listeners(options.listeners, options.advertised);
+  if (!listeners) {
+    return listeners.error();
+  }
+  auto server = embed::BrokerServer::listen(cluster.reactor, cluster.options.log, listeners->bound);
+  if (!server) {
+    return server;
+  }
+  broker.endpoints = with_bound_ports(listeners->advertised, (*server)->endpoints());
+  // What makes a controller's endpoints unusable does the same to a broker's.
+  if (Error error = check_self({.id = broker.id, .endpoints = broker.endpoints})) {
+    return error;
+  }
+  return server;
+}
+
+} // namespace
+
+struct EmbeddedBroker::Impl {
+  Impl(std::shared_ptr<EmbeddedCluster::Impl> owner, HostedBroker spawned, BrokerHost own_host)
+      : cluster(std::move(owner)), hosted(std::move(spawned)), host(std::move(own_host)) {}
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
+
+  ~Impl() {
+    caf::anon_send_exit(host, caf::exit_reason::user_shutdown);
+    if (!embed::wait_for_end(host, embed::stop_limit) ||
+        (hosted.actor && !embed::wait_for_end(hosted.actor, embed::stop_limit))) {
+      cluster->options.log->warn("A broker's actor still runs {} s after it was told to exit",
+                                 embed::stop_limit.count());
+    }
+  }
+
+  std::shared_ptr<EmbeddedCluster::Impl> cluster;
+  HostedBroker hosted;
+  BrokerHost host;
+};
+
+EmbeddedBroker::EmbeddedBroker(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+EmbeddedBroker::EmbeddedBroker(EmbeddedBroker&& other) noexcept = default;
+EmbeddedBroker& EmbeddedBroker::operator=(EmbeddedBroker&& other) noexcept = default;
+EmbeddedBroker::~EmbeddedBroker() = default;
+
+Result<std::vector<TopicPartition>>
+EmbeddedBroker::prepare_shutdown(std::chrono::milliseconds timeout) const {
+  if (!impl_) {
+    return Error{ErrorCode::BrokerNotAvailable, "the broker has been stopped"};
+  }
+  auto response = embed::ask_and_wait(impl_->host, PrepareShutdown{timeout});
+  if (!response) {
+    return response.error();
+  }
+  return std::move(response->remaining);
+}
+
+void EmbeddedBroker::stop() {
+  impl_.reset();
+}
+
+Result<EmbeddedBroker> EmbeddedCluster::start_broker(EmbeddedBrokerOptions options,
+                                                     const BrokerFactory& factory) const {
+  if (!factory) {
+    return failure(ErrorCode::InvalidConfig, "broker {} has no factory for its actor", options.id);
+  }
+  auto claim = impl_->fault ? impl_->fault : impl_->roster->claim(options.id);
+  if (!claim) {
+    return claim.error();
+  }
+  BrokerInfo broker{.id = options.id,
+                    .rack = std::move(options.rack),
+                    .address = options.address.empty() ? fmt::format("broker-{}", options.id)
+                                                       : std::move(options.address)};
+  if (Error error = check_labels(broker)) {
+    return error;
+  }
+  Berth berth{*std::move(claim)};
+  if (!impl_->in_memory()) {
+    auto server = open_listeners(*impl_, options.listen, broker);
+    if (!server) {
+      return server.error();
+    }
+    berth.server = *std::move(server);
+  }
+
+  const auto held = std::make_shared<Berth>(berth);
+  HostSetup setup{.broker = std::move(broker),
+                  .session_timeout = impl_->options.session_timeout,
+                  .dial = impl_->dialer(),
+                  .log = impl_->options.log,
+                  .now = time_of_day,
+                  .on_end = [held] { *held = {}; }};
+  BrokerHost host;
+  // The host registers once the factory has returned, and must be within reach by then.
+  const auto connect_and_spawn = [&](caf::actor_system& system, const BrokerContext& context) {
+    host = context.host;
+    const auto link = caf::actor_cast<BrokerLink>(host);
+    if (berth.server) {
+      berth.server->serve(system, link);
+    } else {
+      impl_->roster->enter(options.id, link);
+    }
+    return factory(system, context);
+  };
+  auto hosted =
+      spawn_broker(*impl_->system, std::move(setup), impl_->spawn_store(), connect_and_spawn);
+  auto running = std::make_unique<EmbeddedBroker::Impl>(impl_, std::move(hosted), host);
+  if (!running->hosted.actor) {
+    return failure(ErrorCode::InvalidConfig, "the factory of broker {} gave no actor", options.id);
+  }
+  return EmbeddedBroker(std::move(running));
+}
+
+} // namespace regent

@@ -1,0 +1,142 @@
+// Regent inside your own actor system: controllers, your actors as brokers, and the admin
+// interface.
+//
+//   regent::EmbeddedCluster cluster(system);
+//   auto controller = cluster.start_controller({.id = regent::BrokerId{1000}});
+//   auto broker = cluster.start_broker({.id = regent::BrokerId{1}}, spawn_my_broker);
+//   regent::Error error = cluster.admin().ensure_topic({.name = "shards", .partitions = 16});
+//
+// All of these objects must go before the actor system does, in any order.
+#pragma once
+
+#include <regent/admin.hpp>
+#include <regent/broker.hpp>
+
+#include <spdlog/logger.h>
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace regent {
+
+struct ClusterOptions {
+  /// As in "zk1:2181,zk2:2181/my-app". Empty keeps the cluster in this object's memory, with no
+  /// sockets and no threads.
+  std::string zookeeper{};
+  /// A process that is silent for this long is taken for dead. Choose one that the ZooKeeper
+  /// servers grant: by default they allow 2 to 20 of their ticks.
+  std::chrono::milliseconds session_timeout{18'000};
+  /// Null logs nothing.
+  std::shared_ptr<spdlog::logger> log{};
+};
+
+/// Where a controller or a broker is reached, in Kafka's form. All of a cluster use the same
+/// listener names. Connections are neither encrypted nor authenticated. Not used in memory.
+struct ListenOptions {
+  /// Port 0 takes any free one.
+  std::string listeners = "PLAINTEXT://127.0.0.1:0";
+  /// What others are told, where that differs. Port 0 here is the port that was bound.
+  std::optional<std::string> advertised{};
+};
+
+struct EmbeddedControllerOptions {
+  /// Controllers and brokers share one range of ids: no broker may have this one.
+  BrokerId id;
+  ListenOptions listen{};
+  /// Under Kafka's key names, as for `regent run --set`.
+  ConfigMap settings{};
+  /// Displace the controller inside a Kafka broker instead of waiting for it to go.
+  bool take_over = false;
+  /// Called on the controller's actor, so it must not block. Stopped is the last call.
+  std::function<void(const RoleChange&)> on_role_change{};
+};
+
+struct EmbeddedBrokerOptions {
+  BrokerId id;
+  /// Where your own replicas reach this one, in any form. They find it in BrokerInfo::address.
+  /// The default is "broker-" and the id.
+  std::string address{};
+  /// Give one to every broker or to none. A partition's replicas are spread over racks.
+  std::optional<std::string> rack{};
+  ListenOptions listen{};
+};
+
+/// A candidate for the role. One controller of a cluster is active, and the others stand by.
+class EmbeddedController {
+public:
+  EmbeddedController(EmbeddedController&& other) noexcept;
+  EmbeddedController& operator=(EmbeddedController&& other) noexcept;
+  /// Calls stop().
+  ~EmbeddedController();
+
+  /// Its latest account of itself, with the cause if it will not serve this cluster.
+  [[nodiscard]] RoleChange role() const;
+
+  /// Gives the role up at once, and waits for the controller's end. Not for use inside an
+  /// event-based actor.
+  void stop();
+
+  struct Impl;
+
+private:
+  friend class EmbeddedCluster;
+  explicit EmbeddedController(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl_;
+};
+
+/// Your actor, registered as a broker for as long as it and this object live.
+class EmbeddedBroker {
+public:
+  EmbeddedBroker(EmbeddedBroker&& other) noexcept;
+  EmbeddedBroker& operator=(EmbeddedBroker&& other) noexcept;
+  /// Calls stop().
+  ~EmbeddedBroker();
+
+  /// Has the broker's leaderships moved to others, so that stop() interrupts nothing. Gives the
+  /// replicated partitions that it still leads. Blocks.
+  [[nodiscard]] Result<std::vector<TopicPartition>>
+  prepare_shutdown(std::chrono::milliseconds timeout = default_request_timeout) const;
+
+  /// Sends the actor an exit message, waits for its end, and ends the registration. The controller
+  /// sees a failure, unless it was prepared. Not for use inside an event-based actor.
+  void stop();
+
+  struct Impl;
+
+private:
+  friend class EmbeddedCluster;
+  explicit EmbeddedBroker(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl_;
+};
+
+/// This process's way into one cluster. Copies are the same one, and any thread may use them.
+///
+/// Nothing here waits for ZooKeeper or for an election: what is started connects, and keeps trying,
+/// by itself. An Error names a bad option, an id that is in use or a port that cannot be bound.
+class EmbeddedCluster {
+public:
+  explicit EmbeddedCluster(caf::actor_system& system, ClusterOptions options = {});
+
+  [[nodiscard]] Result<EmbeddedController>
+  start_controller(EmbeddedControllerOptions options) const;
+
+  [[nodiscard]] Result<EmbeddedBroker> start_broker(EmbeddedBrokerOptions options,
+                                                    const BrokerFactory& factory) const;
+
+  /// Needs no controller or broker in this process. If the cluster's options are bad, every call
+  /// is answered with the cause.
+  [[nodiscard]] Admin admin() const;
+
+  struct Impl;
+
+private:
+  std::shared_ptr<Impl> impl_;
+};
+
+} // namespace regent
