@@ -1,0 +1,116 @@
+#include "actors/listeners/listener_actor.hpp"
+
+#include "actors/listeners/watched_nodes.hpp"
+
+#include <chrono>
+#include <memory>
+#include <utility>
+
+namespace regent {
+
+namespace {
+
+constexpr std::chrono::milliseconds poll_interval{1000};
+
+/// Reads with a watch, and hands on the nodes unless the session has ended.
+template <class Self, class OnNodes>
+void read_and_watch(Self* self, const StoreActor& store, std::vector<store::Read> reads,
+                    OnNodes on_nodes) {
+  compat::ask(
+      self, store, store::WatchedRead{{std::move(reads)}, caf::actor_cast<store::Watcher>(self)},
+      [on_nodes](const store::ReadResults& results) {
+        if (results.status == store::Status::Ok) {
+          on_nodes(results.nodes);
+        }
+      },
+      [self](caf::error& error) { self->quit(std::move(error)); });
+}
+
+PathListenerActor::behavior_type path_listener(PathListenerActor::pointer self,
+                                               const PathListenerSpec& spec,
+                                               const ListenerWiring& wiring) {
+  // Exists also covers a parent that is absent for now, on which no child watch can be set.
+  std::vector<store::Read> reads{{store::Read::Kind::Exists, spec.path, store::Watch::Yes}};
+  if (spec.scope == PathListenerSpec::Scope::NodeAndChildren) {
+    reads.push_back({store::Read::Kind::Children, spec.path, store::Watch::Yes});
+  }
+  const auto renew = [self, wiring, reads, event = Event{spec.event, wiring.term}] {
+    read_and_watch(self, wiring.store, reads,
+                   [self, controller = wiring.controller, event](const std::vector<store::Node>&) {
+                     compat::send(self, controller, event);
+                   });
+  };
+  renew();
+  return {[renew](const store::WatchFired&) { renew(); }};
+}
+
+class NodeListener {
+public:
+  NodeListener(NodeListenerActor::pointer self, NodeListenerSpec spec, ListenerWiring wiring)
+      : self_(self), spec_(std::move(spec)), wiring_(std::move(wiring)), nodes_(spec_.watch) {}
+
+  static NodeListenerActor::behavior_type behavior(NodeListenerActor::pointer self,
+                                                   NodeListenerSpec spec, ListenerWiring wiring) {
+    auto listener = std::make_shared<NodeListener>(self, std::move(spec), std::move(wiring));
+    return {
+        [listener](const store::WatchFired& fired) {
+          listener->nodes_.watch_fired(fired.path);
+          listener->read_due();
+        },
+        [listener](WatchNodes& watch) {
+          listener->nodes_.add(std::move(watch.nodes));
+          listener->read_due();
+        },
+        [listener](PollNodes) {
+          listener->poll_scheduled_ = false;
+          listener->nodes_.poll();
+          listener->read_due();
+        },
+    };
+  }
+
+private:
+  void read_due() {
+    if (!reading_.empty()) {
+      return;
+    }
+    reading_ = nodes_.take_due();
+    if (!reading_.empty()) {
+      read_and_watch(self_, wiring_.store, reading_,
+                     [this](const std::vector<store::Node>& nodes) { report(nodes); });
+    }
+    if (nodes_.needs_polling() && !std::exchange(poll_scheduled_, true)) {
+      compat::send_after(self_, poll_interval, caf::actor_cast<NodeListenerActor>(self_),
+                         PollNodes{});
+    }
+  }
+
+  void report(const std::vector<store::Node>& nodes) {
+    auto changed = nodes_.compare(std::exchange(reading_, {}), nodes);
+    if (!changed.empty()) {
+      compat::send(self_, wiring_.controller, Event{spec_.event(std::move(changed)), wiring_.term});
+    }
+    read_due();
+  }
+
+  NodeListenerActor::pointer self_;
+  NodeListenerSpec spec_;
+  ListenerWiring wiring_;
+  WatchedNodes nodes_;
+  std::vector<store::Read> reading_;
+  bool poll_scheduled_ = false;
+};
+
+} // namespace
+
+PathListenerActor spawn_listener(caf::actor_system& system, PathListenerSpec spec,
+                                 ListenerWiring wiring) {
+  return system.spawn(path_listener, std::move(spec), std::move(wiring));
+}
+
+NodeListenerActor spawn_listener(caf::actor_system& system, NodeListenerSpec spec,
+                                 ListenerWiring wiring) {
+  return system.spawn(NodeListener::behavior, std::move(spec), std::move(wiring));
+}
+
+} // namespace regent

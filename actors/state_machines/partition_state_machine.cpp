@@ -1,0 +1,80 @@
+#include "actors/state_machines/partition_state_machine.hpp"
+
+#include "actors/state_machines/election.hpp"
+#include "messages/format.hpp"
+
+namespace regent {
+
+std::string_view to_string(PartitionStatus status) {
+  switch (status) {
+  case PartitionStatus::NonExistentPartition: return "NonExistentPartition";
+  case PartitionStatus::NewPartition: return "NewPartition";
+  case PartitionStatus::OnlinePartition: return "OnlinePartition";
+  case PartitionStatus::OfflinePartition: return "OfflinePartition";
+  }
+  return "?";
+}
+
+bool is_valid_transition(PartitionStatus from, PartitionStatus to) {
+  using enum PartitionStatus;
+  switch (to) {
+  case NewPartition: return from == NonExistentPartition;
+  case OnlinePartition:
+  case OfflinePartition: return from != NonExistentPartition;
+  case NonExistentPartition: return from == OfflinePartition;
+  }
+  return false;
+}
+
+void PartitionStateMachine::plan(const ControllerContext& context, Decision& decision) {
+  planned_.clear();
+  for (std::size_t index = 0; index < decision.changes.size(); ++index) {
+    PartitionChange& change = decision.changes[index];
+    if (change.partition_steps.empty()) {
+      continue;
+    }
+    PartitionStatus current = status(change.key);
+    for (const PartitionStep step : change.partition_steps) {
+      if (!is_valid_transition(current, step.to)) {
+        change.refusal = fmt::format("the partition cannot go from {} to {}", to_string(current),
+                                     to_string(step.to));
+        break;
+      }
+      if (step.to == PartitionStatus::OfflinePartition) {
+        change.after.leadership.leader = no_leader;
+      }
+      if (step.to != PartitionStatus::OnlinePartition || elect(context, step.election, change)) {
+        current = step.to;
+      }
+    }
+    if (change.refusal.empty()) {
+      planned_.push_back({index, change.key, current});
+    }
+  }
+}
+
+void PartitionStateMachine::confirm(const std::vector<bool>& landed) {
+  for (const Planned& planned : std::exchange(planned_, {})) {
+    if (!landed.at(planned.change)) {
+      continue;
+    }
+    if (planned.status == PartitionStatus::NonExistentPartition) {
+      statuses_.erase(planned.key);
+    } else {
+      statuses_[planned.key] = planned.status;
+    }
+  }
+}
+
+void PartitionStateMachine::forget(const PartitionKeys& keys) {
+  for (const PartitionKey key : keys) {
+    statuses_.erase(key);
+  }
+}
+
+PartitionStatus PartitionStateMachine::status(PartitionKey key) const {
+  const auto found = statuses_.find(key);
+  return found == statuses_.end() ? PartitionStatus::NonExistentPartition : found->second;
+}
+
+} // namespace regent

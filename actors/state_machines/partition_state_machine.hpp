@@ -1,0 +1,40 @@
+#pragma once
+
+#include "actors/controller/context.hpp"
+#include "messages/decision.hpp"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <string_view>
+#include <vector>
+
+namespace regent {
+
+[[nodiscard]] std::string_view to_string(PartitionStatus status);
+[[nodiscard]] bool is_valid_transition(PartitionStatus from, PartitionStatus to);
+
+/// Owns each partition's status, and elects a leader for each that goes online.
+class PartitionStateMachine {
+public:
+  /// Takes each change through its partition steps, or refuses it. A partition for which no leader
+  /// can be found stays as it is. Nothing counts until `confirm`.
+  void plan(const ControllerContext& context, Decision& decision);
+  /// `landed` has an entry for each change of the last plan.
+  void confirm(const std::vector<bool>& landed);
+  /// For partitions that have gone from the store, whatever their status.
+  void forget(const PartitionKeys& keys);
+
+  [[nodiscard]] PartitionStatus status(PartitionKey key) const;
+
+private:
+  struct Planned {
+    std::size_t change;
+    PartitionKey key;
+    PartitionStatus status;
+  };
+
+  absl::flat_hash_map<PartitionKey, PartitionStatus> statuses_;
+  std::vector<Planned> planned_;
+};
+
+} // namespace regent

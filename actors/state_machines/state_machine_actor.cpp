@@ -1,0 +1,33 @@
+#include "actors/state_machines/state_machine_actor.hpp"
+
+#include "actors/state_machines/partition_state_machine.hpp"
+#include "actors/state_machines/replica_state_machine.hpp"
+
+namespace regent {
+
+namespace {
+
+template <class Machine>
+StateMachineActor::behavior_type state_machine() {
+  auto machine = std::make_shared<Machine>();
+  return {
+      [machine](PlanTransitions& request) {
+        machine->plan(*request.context, request.decision);
+        return std::move(request.decision);
+      },
+      [machine](const ConfirmTransitions& message) { machine->confirm(message.landed); },
+      [machine](const ForgetPartitions& message) { machine->forget(message.keys); },
+  };
+}
+
+} // namespace
+
+StateMachineActor spawn_partition_state_machine(caf::actor_system& system) {
+  return system.spawn(state_machine<PartitionStateMachine>);
+}
+
+StateMachineActor spawn_replica_state_machine(caf::actor_system& system) {
+  return system.spawn(state_machine<ReplicaStateMachine>);
+}
+
+} // namespace regent
