@@ -43,7 +43,7 @@ event::StopReplicaResponseReceived deletions(const BrokerInfo& broker, const Sto
       failed_with(response, [](ErrorCode error) { return error != ErrorCode::None; });
   event::StopReplicaResponseReceived outcome{.broker = broker.id, .epoch = broker.epoch};
   for (const auto& [partition, mode] : request.partitions) {
-    if (mode == StopReplica::Mode::DeleteTopic) {
+    if (mode != StopReplica::Mode::Keep) {
       const bool done = response.error == ErrorCode::None && !failed.contains(partition->id);
       (done ? outcome.deleted : outcome.failed).push_back(partition);
     }

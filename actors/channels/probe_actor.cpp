@@ -1,0 +1,81 @@
+#include "actors/channels/probe_actor.hpp"
+
+#include "messages/owned.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <utility>
+
+namespace regent {
+
+namespace {
+
+class Probe {
+public:
+  Probe(ProbeActor::pointer self, ProbeSpec spec, const LinkFactory& links, EventSink controller)
+      : self_(self), spec_(std::move(spec)), controller_(std::move(controller)),
+        link_(links(self->system(), spec_.broker)) {}
+
+  static ProbeActor::behavior_type behavior(ProbeActor::pointer self, ProbeSpec spec,
+                                            const LinkFactory& links, EventSink controller) {
+    auto probe = std::make_shared<Probe>(self, std::move(spec), links, std::move(controller));
+    probe->send_after(probe->spec_.patience, PatienceEnded{});
+    probe->ask();
+    return {
+        [probe](ProbeAgain) { probe->ask(); },
+        [probe](PatienceEnded) { probe->report_silence(); },
+    };
+  }
+
+private:
+  static constexpr std::chrono::milliseconds longest_pause{10'000};
+
+  void ask() {
+    compat::ask(
+        self_, *link_, DescribeBroker{spec_.listener},
+        [this](BrokerConfig& answer) {
+          link_ = {};
+          report(std::move(answer.config));
+        },
+        [this](const caf::error&) {
+          report_silence();
+          send_after(pause_, ProbeAgain{});
+          pause_ = std::min(pause_ * 3 / 2, longest_pause);
+        });
+  }
+
+  void report_silence() {
+    if (!reported_) {
+      report(std::nullopt);
+    }
+  }
+
+  void report(std::optional<ConfigMap> config) {
+    reported_ = true;
+    compat::send(
+        self_, controller_,
+        Event{event::BrokerProbed{spec_.broker.id, spec_.broker.epoch, std::move(config)}});
+  }
+
+  template <class Message>
+  void send_after(std::chrono::milliseconds delay, Message message) {
+    compat::send_after(self_, delay, caf::actor_cast<ProbeActor>(self_), message);
+  }
+
+  ProbeActor::pointer self_;
+  ProbeSpec spec_;
+  EventSink controller_;
+  Owned<BrokerLink> link_;
+  std::chrono::milliseconds pause_{100};
+  bool reported_ = false;
+};
+
+} // namespace
+
+ProbeActor spawn_probe(caf::actor_system& system, ProbeSpec spec, LinkFactory links,
+                       EventSink controller) {
+  return system.spawn(Probe::behavior, std::move(spec), std::move(links), std::move(controller));
+}
+
+} // namespace regent

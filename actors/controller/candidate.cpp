@@ -1,0 +1,332 @@
+#include "actors/controller/candidate.hpp"
+
+#include "actors/controller/handlers/handlers.hpp"
+#include "actors/controller/interruptions.hpp"
+#include "actors/controller/reads.hpp"
+#include "actors/controller/rules/preflight.hpp"
+#include "messages/format.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace regent {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int failures_before_yielding = 3;
+/// A term that has lasted this long shows that the earlier failures were no pattern.
+constexpr auto healthy_term = 10min;
+/// For obstacles that no listener watches.
+constexpr auto recheck_interval = 5s;
+constexpr auto farewell_patience = 500ms;
+
+Error check_throne(const Throne& throne) {
+  const auto holder = decode(throne.controller, znodes::decode_controller);
+  if (holder && holder->kind == znodes::Controller::Kind::KRaft) {
+    return failure(ErrorCode::InvalidConfig,
+                   "KRaft controller {} holds /controller, so this cluster is being migrated to "
+                   "KRaft. Use Regent only if the migration is rolled back",
+                   holder->id);
+  }
+  if (!absent(throne.migration)) {
+    return {ErrorCode::InvalidConfig, "/migration exists, so a KRaft migration has begun. If it "
+                                      "has been rolled back, remove that znode"};
+  }
+  return {};
+}
+
+Result<ControllerEpoch> next_epoch(const Throne& throne) {
+  auto epoch = absent(throne.epoch) ? Result(ControllerEpoch())
+                                    : decode(throne.epoch, znodes::decode_controller_epoch);
+  if (epoch && epoch->value() == std::numeric_limits<ControllerEpoch::Value>::max()) {
+    return Error{ErrorCode::UnknownServerError, "it can rise no further"};
+  }
+  return epoch ? Result(epoch->next()) : epoch;
+}
+
+} // namespace
+
+Candidate::Candidate(ControllerSetup setup, Host& host)
+    : setup_(std::move(setup)), host_(host), roster_(setup_, host) {}
+
+Candidate::~Candidate() {
+  term_.reset();
+  report(Role::Stopped, final_refusal_);
+}
+
+Task<> Candidate::handle(event::Startup event) {
+  if (const Error obstacle = check_self(setup_)) {
+    refuse(obstacle);
+    co_return;
+  }
+  session_ = event.session;
+  roster_.attach();
+  for (PathListenerSpec& listener : session_listeners()) {
+    listeners_.push_back(host_.start(std::move(listener), any_term));
+  }
+  co_await roster_.refresh();
+  co_await review_role();
+}
+
+Task<> Candidate::handle(event::ControllerChange /*event*/) {
+  return review_role();
+}
+
+Task<> Candidate::handle(event::Reelect /*event*/) {
+  retry_scheduled_ = false;
+  backing_off_ = false;
+  return review_role();
+}
+
+Task<> Candidate::handle(event::Expire event) {
+  if (event.session == session_) {
+    throw SessionLost();
+  }
+  co_return;
+}
+
+Task<> Candidate::handle(event::BrokerChange /*event*/) {
+  if (session_) {
+    co_await roster_.refresh();
+    co_await follow_brokers();
+  }
+}
+
+Task<> Candidate::handle(event::BrokerModifications /*event*/) {
+  return handle(event::BrokerChange{});
+}
+
+Task<> Candidate::handle(event::BrokerProbed event) {
+  roster_.record(std::move(event));
+  return follow_brokers();
+}
+
+Task<> Candidate::handle(event::ActorFailed event) {
+  // It may be one that outlives terms, and those are made anew with the session.
+  back_off();
+  renew_session(event.cause);
+  co_return;
+}
+
+Task<> Candidate::handle(event::Shutdown /*event*/) {
+  if (term_) {
+    // Brokers would go on placing replicas on this node, and sending clients to it.
+    auto members = std::make_shared<Membership>(*term_->context.members);
+    members->controller.reset();
+    term_->context.members = members;
+    term_->outbox.note_members(false);
+    term_->tell_brokers();
+    const Pending<bool> told;
+    term_->channels->drain(farewell_patience, [told] { told.deliver(true); });
+    co_await told;
+  }
+  end_term("it is stopping");
+  const auto closed = host_.close_session();
+  co_await closed;
+  stop();
+}
+
+Task<> Candidate::follow_brokers() {
+  return term_ ? follow_roster(*term_) : review_role();
+}
+
+Task<> Candidate::review_role() {
+  if (!session_) {
+    co_return;
+  }
+  const Throne throne = co_await read_throne(host_);
+  const bool owned = throne.owned_by(*session_);
+  if (term_ && owned && throne.controller.stat.version == store::Version() &&
+      throne.epoch.exists() && throne.epoch.stat.version == last_mandate_.epoch_version) {
+    co_return;
+  }
+  if (owned) {
+    co_await resign("/controller or its epoch has been overwritten");
+    co_return;
+  }
+  end_term(absent(throne.controller) ? "/controller has been removed"
+                                     : "another controller has been elected");
+  co_await stand(throne);
+}
+
+Task<bool> Candidate::may_stand(const Throne& throne) {
+  Error obstacle = check_throne(throne);
+  obstacle = obstacle ? obstacle : roster_.obstacle();
+  // BrokerProbed brings the candidate back here.
+  const bool has_brokers = !roster_.members()->brokers.empty();
+  if (!obstacle &&
+      ((!vetted_ && !roster_.all_heard()) || (has_brokers && !roster_.settings().protocol))) {
+    co_return false;
+  }
+  if (!obstacle && !vetted_) {
+    obstacle = co_await check_id_holds_no_replica(host_, setup_.id);
+  }
+  if (obstacle) {
+    refuse(obstacle);
+    co_return false;
+  }
+  if (!vetted_ || failures_ > 0) {
+    co_await create_persistent_paths(host_);
+    vetted_ = true;
+  }
+  co_return !backing_off_;
+}
+
+bool Candidate::may_displace(const store::Node& controller) {
+  const auto holder = decode(controller, znodes::decode_controller);
+  if (!holder) {
+    explain_waiting(spdlog::level::err,
+                    "/controller is set aside until it changes: " + holder.error().message);
+  } else if (holder->kind != znodes::Controller::Kind::Broker || !setup_.take_over) {
+    explain_waiting(
+        spdlog::level::info,
+        fmt::format("standing by: {} {} is the controller",
+                    holder->kind == znodes::Controller::Kind::Broker ? "broker" : "Regent",
+                    holder->id));
+  } else if (failures_ >= failures_before_yielding) {
+    explain_waiting(spdlog::level::err,
+                    fmt::format("leaving the role to broker {}: {} terms in a row have failed. "
+                                "Mend the cause logged above, and restart",
+                                holder->id, failures_));
+  } else {
+    return true;
+  }
+  return false;
+}
+
+Task<> Candidate::stand(const Throne& throne) {
+  const bool fit = co_await may_stand(throne);
+  if (!fit || !session_ || (!absent(throne.controller) && !may_displace(throne.controller))) {
+    co_return;
+  }
+  const auto epoch = next_epoch(throne);
+  if (!epoch) {
+    explain_waiting(spdlog::level::err,
+                    "/controller_epoch is set aside until it changes: " + epoch.error().message);
+    retry_after(recheck_interval);
+    co_return;
+  }
+  const auto fence = co_await claim(host_, setup_, *session_, throne, *epoch);
+  if (!fence) {
+    host_.post({event::ControllerChange{}});
+    co_return;
+  }
+
+  last_mandate_ = {last_mandate_.id.next(), *epoch, *fence};
+  term_began_ = setup_.now();
+  waiting_for_.clear();
+  term_ = std::make_unique<Term>(last_mandate_, setup_, host_, roster_);
+  setup_.log->info("elected controller at epoch {}", *epoch);
+  report(Role::Active);
+  co_await take_charge(*term_);
+}
+
+void Candidate::end_term(const std::string& reason) {
+  if (!term_) {
+    return;
+  }
+  term_.reset();
+  setup_.log->warn("resigned at epoch {}: {}", last_mandate_.epoch, reason);
+  report(Role::Standby);
+}
+
+Task<> Candidate::resign(const std::string& reason) {
+  end_term(reason);
+  if (!session_) {
+    co_return;
+  }
+  const bool released = co_await release(host_, *session_, last_mandate_.epoch_version);
+  if (released) {
+    host_.post({event::ControllerChange{}});
+  } else {
+    renew_session(reason);
+  }
+}
+
+void Candidate::renew_session(const std::string& reason) {
+  end_term(reason);
+  listeners_.clear();
+  roster_.detach();
+  if (std::exchange(session_, std::nullopt)) {
+    setup_.log->info("opening a new session: {}", reason);
+    host_.open_session();
+  }
+}
+
+Task<> Candidate::recover(std::exception_ptr interruption) {
+  std::string reason;
+  try {
+    std::rethrow_exception(std::move(interruption));
+  } catch (const SessionLost& lost) {
+    renew_session(lost.what());
+    co_return;
+  } catch (const Deposed& deposed) {
+    reason = deposed.what();
+  } catch (const Unservable& unservable) {
+    reason = unservable.what();
+    end_term(reason);
+    refuse({ErrorCode::InvalidConfig, reason});
+    backing_off_ = true;
+  } catch (const std::exception& fault) {
+    reason = fault.what();
+    setup_.log->error("the controller has failed: {}", reason);
+    back_off();
+  }
+  try {
+    if (!stopped_) {
+      co_await resign(reason);
+    }
+  } catch (const std::exception& fault) {
+    renew_session(fault.what());
+  }
+}
+
+void Candidate::refuse(const Error& obstacle) {
+  if (!vetted_) {
+    stop(obstacle);
+    return;
+  }
+  const std::string reason = "cannot serve this cluster: " + obstacle.message;
+  if (reason != waiting_for_) {
+    report(Role::Standby, obstacle);
+  }
+  explain_waiting(spdlog::level::err, reason);
+  retry_after(recheck_interval);
+}
+
+void Candidate::back_off() {
+  if (term_ && setup_.now() - term_began_ > healthy_term) {
+    failures_ = 0;
+  }
+  ++failures_;
+  backing_off_ = true;
+  retry_after(500ms * (1 << std::min(failures_, 6)));
+}
+
+void Candidate::retry_after(std::chrono::milliseconds delay) {
+  if (!std::exchange(retry_scheduled_, true)) {
+    host_.post_after(delay, {event::Reelect{}});
+  }
+}
+
+void Candidate::stop(Error refusal) {
+  stopped_ = true;
+  final_refusal_ = std::move(refusal);
+  host_.quit();
+}
+
+void Candidate::report(Role role, Error refusal) const {
+  if (setup_.on_role_change) {
+    setup_.on_role_change({role, last_mandate_.epoch, std::move(refusal)});
+  }
+}
+
+void Candidate::explain_waiting(spdlog::level::level_enum level, const std::string& reason) {
+  if (std::exchange(waiting_for_, reason) != reason) {
+    setup_.log->log(level, "{}", reason);
+  }
+}
+
+} // namespace regent

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "actors/controller/election.hpp"
+#include "actors/controller/roster.hpp"
+#include "actors/controller/term/term.hpp"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace regent {
+
+/// A controller's life between and across terms: its session, its standing for election, and its
+/// resignation.
+class Candidate {
+public:
+  Candidate(ControllerSetup setup, Host& host);
+  Candidate(const Candidate&) = delete;
+  Candidate(Candidate&&) = delete;
+  Candidate& operator=(const Candidate&) = delete;
+  Candidate& operator=(Candidate&&) = delete;
+  ~Candidate();
+
+  /// Null unless this is the active controller.
+  [[nodiscard]] Term* term() { return term_.get(); }
+  [[nodiscard]] bool stopped() const { return stopped_; }
+
+  Task<> handle(event::Startup event);
+  Task<> handle(event::ControllerChange event);
+  Task<> handle(event::Reelect event);
+  Task<> handle(event::Expire event);
+  Task<> handle(event::BrokerChange event);
+  Task<> handle(event::BrokerModifications event);
+  Task<> handle(event::BrokerProbed event);
+  Task<> handle(event::ActorFailed event);
+  Task<> handle(event::Shutdown event);
+
+  /// Ends the term in the way that the exception calls for. It throws none itself.
+  Task<> recover(std::exception_ptr interruption);
+  /// Ends at once, and leaves it to the session's end to release /controller.
+  void stop(Error refusal = {});
+
+private:
+  Task<> review_role();
+  Task<> stand(const Throne& throne);
+  Task<bool> may_stand(const Throne& throne);
+  [[nodiscard]] bool may_displace(const store::Node& controller);
+  Task<> follow_brokers();
+
+  void end_term(const std::string& reason);
+  Task<> resign(const std::string& reason);
+  void renew_session(const std::string& reason);
+  void refuse(const Error& obstacle);
+  void back_off();
+  void retry_after(std::chrono::milliseconds delay);
+  void report(Role role, Error refusal = {}) const;
+  /// Says why this controller is waiting, unless that is what it said last.
+  void explain_waiting(spdlog::level::level_enum level, const std::string& reason);
+
+  ControllerSetup setup_;
+  Host& host_;
+  Roster roster_;
+  std::optional<store::SessionId> session_;
+  std::vector<std::unique_ptr<Child>> listeners_;
+  std::unique_ptr<Term> term_;
+
+  Mandate last_mandate_;
+  znodes::Timestamp term_began_;
+  /// The cluster has passed the checks once. Until then, a refusal is final.
+  bool vetted_ = false;
+  /// Terms in a row that have failed by themselves.
+  int failures_ = 0;
+  bool backing_off_ = false;
+  bool retry_scheduled_ = false;
+  bool stopped_ = false;
+  Error final_refusal_;
+  std::string waiting_for_;
+};
+
+} // namespace regent

@@ -1,0 +1,154 @@
+#include "actors/controller/commit.hpp"
+
+#include "actors/controller/interruptions.hpp"
+#include "actors/controller/reads.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace regent {
+
+namespace {
+
+using store::Op;
+
+/// Beyond this a larger multi saves nothing, and a conflict costs more.
+constexpr std::size_t most_ops_per_multi = 500;
+constexpr std::size_t most_rounds = 64;
+
+/// One multi on its way, with the indexes of the groups in it.
+struct Flight {
+  std::vector<std::size_t> groups;
+  Pending<store::MultiResult> reply;
+};
+
+std::vector<Flight> send_in_multis(Host& host, store::Version fence,
+                                   const std::vector<WriteGroup>& groups, std::size_t op_limit,
+                                   std::vector<Landing>& landings) {
+  std::vector<Flight> flights;
+  std::vector<std::size_t> members;
+  store::Multi multi;
+  std::size_t bytes = 0;
+  const auto send = [&] {
+    if (!members.empty()) {
+      flights.push_back({std::exchange(members, {}), host.write(std::exchange(multi, {}))});
+      bytes = 0;
+    }
+  };
+
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    const WriteGroup& group = groups[index];
+    const std::size_t size = bytes_of(group);
+    if (group.empty() || size > max_group_bytes) {
+      landings[index] = group.empty() ? Landing::Landed : Landing::Impossible;
+      continue;
+    }
+    if (bytes + size > max_group_bytes || multi.ops.size() + group.size() > op_limit + 1) {
+      send();
+    }
+    if (members.empty()) {
+      multi.ops.push_back(Op::check(paths::controller_epoch, fence));
+    }
+    multi.ops.insert(multi.ops.end(), group.begin(), group.end());
+    members.push_back(index);
+    bytes += size;
+  }
+  send();
+  return flights;
+}
+
+std::size_t group_of_op(const Flight& flight, const std::vector<WriteGroup>& groups,
+                        std::size_t op) {
+  std::size_t end = 1;
+  for (const std::size_t index : flight.groups) {
+    end += groups[index].size();
+    if (op < end) {
+      return index;
+    }
+  }
+  return flight.groups.back();
+}
+
+/// A sequential node's name is not known, so it shows nothing.
+const Op* witness_of(const WriteGroup& group) {
+  const auto found = std::find_if(group.rbegin(), group.rend(), [](const Op& op) {
+    return op.writes() && op.kind != Op::Kind::CreateSequential;
+  });
+  return found == group.rend() ? nullptr : &*found;
+}
+
+bool shows(const store::Node& node, const Op& op) {
+  if (op.kind == Op::Kind::Remove) {
+    return absent(node);
+  }
+  const store::Version expected = op.kind == Op::Kind::Set ? op.version.next() : store::Version{0};
+  return node.exists() && node.stat.version == expected && node.data == op.data;
+}
+
+/// A group that cannot be shown to have landed counts as a conflict, so its caller reads again.
+Task<> resolve_by_reading(Host& host, const std::vector<WriteGroup>& groups,
+                          std::vector<std::size_t> unknown, std::vector<Landing>& landings) {
+  std::erase_if(unknown, [&](std::size_t index) { return witness_of(groups[index]) == nullptr; });
+  Reads reads;
+  for (const std::size_t index : unknown) {
+    reads.data(witness_of(groups[index])->path);
+  }
+  const auto nodes = co_await reads.synced().from(host);
+  for (std::size_t position = 0; position < unknown.size(); ++position) {
+    if (shows(nodes[position], *witness_of(groups[unknown[position]]))) {
+      landings[unknown[position]] = Landing::Landed;
+    }
+  }
+}
+
+} // namespace
+
+std::size_t bytes_of(const WriteGroup& group) {
+  return std::accumulate(group.begin(), group.end(), std::size_t{0},
+                         [](std::size_t sum, const Op& op) { return sum + op.bytes(); });
+}
+
+void Rounds::next() {
+  if (++count_ > most_rounds) {
+    throw TermFailed("writes to the store keep meeting conflicts");
+  }
+}
+
+bool Rounds::last() const {
+  return count_ + 1 >= most_rounds;
+}
+
+std::size_t Rounds::ops_per_multi() const {
+  return std::max<std::size_t>(most_ops_per_multi >> std::min<std::size_t>(count_, 16), 1);
+}
+
+Task<std::vector<Landing>> commit(Host& host, store::Version fence, std::vector<WriteGroup> groups,
+                                  Rounds rounds) {
+  std::vector<Landing> landings(groups.size(), Landing::Conflict);
+  const auto flights = send_in_multis(host, fence, groups, rounds.ops_per_multi(), landings);
+
+  std::vector<std::size_t> unknown;
+  for (const Flight& flight : flights) {
+    const store::MultiResult result = co_await flight.reply;
+    if (result.status == store::Status::Ok) {
+      for (const std::size_t index : flight.groups) {
+        landings[index] = Landing::Landed;
+      }
+    } else if (result.status == store::Status::SessionExpired) {
+      throw SessionLost();
+    } else if (result.status == store::Status::ReplyLost) {
+      unknown.insert(unknown.end(), flight.groups.begin(), flight.groups.end());
+    } else if (result.status == store::Status::TooLarge) {
+      throw TermFailed("the store refused a multi that is within its stated limit");
+    } else if (result.failed_op == 0) {
+      throw Deposed();
+    } else if (result.status == store::Status::Rejected) {
+      landings[group_of_op(flight, groups, result.failed_op)] = Landing::Impossible;
+    }
+  }
+  co_await resolve_by_reading(host, groups, std::move(unknown), landings);
+  co_return landings;
+}
+
+} // namespace regent

@@ -1,0 +1,48 @@
+// Writing to the store behind the fence, and finding out exactly what landed.
+#pragma once
+
+#include "actors/controller/host.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace regent {
+
+/// Ops that land together or not at all. The last that writes is the witness by which a lost reply
+/// is resolved, so it should be the most distinctive.
+using WriteGroup = std::vector<store::Op>;
+
+enum class Landing : std::uint8_t {
+  Landed,
+  /// It, or another group in its multi, met a state that it did not expect. Read and decide again.
+  Conflict,
+  /// It never can: it is too large, or an ACL forbids it.
+  Impossible,
+};
+
+/// The most that a group may take, beside the fence.
+inline constexpr std::size_t max_group_bytes = store::max_multi_bytes - 512;
+
+[[nodiscard]] std::size_t bytes_of(const WriteGroup& group);
+
+/// Counts the rounds of a read, decide and commit loop. Each round halves the multis, so that one
+/// busy znode cannot hold back its neighbours for long.
+class Rounds {
+public:
+  /// Throws TermFailed when there have been too many.
+  void next();
+  [[nodiscard]] bool first() const { return count_ == 0; }
+  [[nodiscard]] bool last() const;
+  [[nodiscard]] std::size_t ops_per_multi() const;
+
+private:
+  std::size_t count_ = 0;
+};
+
+/// Sends the groups in order, many to a multi and many multis at once, each multi behind a check of
+/// /controller_epoch at `fence`. Any subset may land. Throws Deposed and SessionLost.
+Task<std::vector<Landing>> commit(Host& host, store::Version fence, std::vector<WriteGroup> groups,
+                                  Rounds rounds);
+
+} // namespace regent

@@ -1,0 +1,141 @@
+#include "actors/controller/controller.hpp"
+
+#include "actors/controller/handlers/handlers.hpp"
+
+#include <chrono>
+#include <type_traits>
+
+namespace regent {
+
+namespace {
+
+/// After this long, a shutdown no longer waits for the event in hand or for the store.
+constexpr std::chrono::milliseconds shutdown_deadline{3000};
+constexpr std::size_t proposals_per_group = 2000;
+
+bool carries_nothing(const Event& event) {
+  return std::visit([]<class Body>(const Body&) { return std::is_empty_v<Body>; }, event.body);
+}
+
+event::Request* isr_request(Event& event) {
+  auto* request = std::get_if<event::Request>(&event.body);
+  return request != nullptr && std::holds_alternative<AlterPartition>(request->request) ? request
+                                                                                        : nullptr;
+}
+
+Task<> nothing() {
+  co_return;
+}
+
+} // namespace
+
+Controller::Controller(ControllerSetup setup, Host& host)
+    : host_(host), candidate_(std::move(setup), host) {
+  host_.open_session();
+}
+
+void Controller::enqueue(Event event) {
+  if (std::holds_alternative<event::Shutdown>(event.body)) {
+    if (std::exchange(stopping_, true)) {
+      candidate_.stop();
+      return;
+    }
+    // The one event that does not wait its turn: the next controller redoes whatever it overtakes.
+    queue_.push_front(event);
+    host_.post_after(shutdown_deadline, std::move(event));
+  } else if (!carries_nothing(event) ||
+             queued_notices_.emplace(event.body.index(), event.term).second) {
+    queue_.push_back(std::move(event));
+  }
+  if (!std::exchange(busy_, true)) {
+    worker_.emplace(work());
+  }
+}
+
+Task<> Controller::work() {
+  while (!queue_.empty() && !candidate_.stopped()) {
+    std::exception_ptr interruption;
+    try {
+      Task<> handling = dispatch(take());
+      co_await handling;
+      conclude();
+    } catch (const std::exception&) {
+      interruption = std::current_exception();
+    }
+    if (interruption) {
+      co_await candidate_.recover(interruption);
+    }
+  }
+  busy_ = false;
+}
+
+Event Controller::take() {
+  Event event = std::move(queue_.front());
+  queue_.pop_front();
+  queued_notices_.erase({event.body.index(), event.term});
+  return event;
+}
+
+Task<> Controller::dispatch(Event event) {
+  Term* term = candidate_.term();
+  if (event.term != any_term && (term == nullptr || term->id != event.term)) {
+    return nothing();
+  }
+  if (term != nullptr) {
+    ++term->context.statistics.events;
+  }
+  return std::visit(
+      [&]<class Body>(Body& body) {
+        if constexpr (std::is_same_v<Body, event::Request>) {
+          return dispatch_request(std::move(body));
+        } else if constexpr (requires { candidate_.handle(std::move(body)); }) {
+          return candidate_.handle(std::move(body));
+        } else {
+          return term != nullptr ? handle(*term, std::move(body)) : nothing();
+        }
+      },
+      event.body);
+}
+
+Task<> Controller::dispatch_request(event::Request request) {
+  Caller caller(std::move(request.reply));
+  Term* term = candidate_.term();
+  if (term == nullptr) {
+    return nothing();
+  }
+  return std::visit(
+      [&]<class Request>(Request& body) {
+        if constexpr (std::is_same_v<Request, AlterPartition>) {
+          // ISR changes that follow one another share a commit. Any other event closes the group.
+          std::size_t proposals = body.proposals.size();
+          std::vector<IsrCall> calls;
+          calls.push_back({std::move(body), std::move(caller)});
+          while (proposals < proposals_per_group && !queue_.empty() &&
+                 isr_request(queue_.front()) != nullptr) {
+            auto next = std::get<event::Request>(take().body);
+            calls.push_back(
+                {std::get<AlterPartition>(std::move(next.request)), Caller(std::move(next.reply))});
+            proposals += calls.back().request.proposals.size() + 1;
+            ++term->context.statistics.events;
+          }
+          return serve(*term, std::move(calls));
+        } else {
+          return serve(*term, std::move(body), std::move(caller));
+        }
+      },
+      request.request);
+}
+
+void Controller::conclude() {
+  Term* term = candidate_.term();
+  if (term == nullptr) {
+    return;
+  }
+  term->tell_brokers();
+  term->answer_ready_waiters();
+  if (has_steps_to_take(*term) && !std::exchange(term->step_queued, true)) {
+    term->post(event::Step{});
+  }
+}
+
+} // namespace regent

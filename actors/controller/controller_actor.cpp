@@ -1,0 +1,243 @@
+// The shell around Controller: messages become events, and its calls on Host become messages.
+#include "actors/controller/controller_actor.hpp"
+
+#include "actors/channels/channel_manager_actor.hpp"
+#include "actors/channels/probe_actor.hpp"
+#include "actors/controller/controller.hpp"
+#include "actors/controller/interruptions.hpp"
+#include "actors/listeners/listener_actor.hpp"
+#include "actors/state_machines/state_machine_actor.hpp"
+#include "messages/owned.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <memory>
+#include <utility>
+
+namespace regent {
+
+namespace {
+
+using Self = ControllerActor::pointer;
+
+/// The children whose death would be a failure, with their names and terms.
+using Wards = std::map<caf::actor_addr, std::pair<std::string, TermId>>;
+
+template <class Response, class Handle, class Request>
+Pending<Response> pending_reply(Self self, const Handle& receiver, Request request) {
+  const Pending<Response> pending;
+  compat::ask(
+      self, receiver, std::move(request),
+      [pending](Response& response) { pending.deliver(std::move(response)); },
+      [pending, self](const caf::error& error) {
+        pending.fail(std::make_exception_ptr(TermFailed("one of its actors did not answer: " +
+                                                        compat::describe(self->system(), error))));
+      });
+  return pending;
+}
+
+template <class Interface, class Handle>
+class Ward : public Interface {
+public:
+  Ward(Self self, Wards& wards, Handle handle, std::string_view name, TermId term)
+      : self_(self), wards_(wards), handle_(std::move(handle)) {
+    wards_.try_emplace((*handle_).address(), std::string(name), term);
+    self_->monitor(*handle_);
+  }
+  Ward(const Ward&) = delete;
+  Ward(Ward&&) = delete;
+  Ward& operator=(const Ward&) = delete;
+  Ward& operator=(Ward&&) = delete;
+  ~Ward() override { wards_.erase((*handle_).address()); }
+
+protected:
+  template <class Message>
+  void tell(Message message) {
+    compat::send(self_, *handle_, std::move(message));
+  }
+  [[nodiscard]] Self self() const { return self_; }
+  [[nodiscard]] const Handle& handle() const { return *handle_; }
+
+private:
+  Self self_;
+  Wards& wards_;
+  Owned<Handle> handle_;
+};
+
+class NodeWatcherWard final : public Ward<NodeWatcher, NodeListenerActor> {
+public:
+  using Ward::Ward;
+
+  void watch(std::vector<Sighting> nodes) override {
+    if (!nodes.empty()) {
+      tell(WatchNodes{std::move(nodes)});
+    }
+  }
+};
+
+class StateMachineWard final : public Ward<StateMachine, StateMachineActor> {
+public:
+  using Ward::Ward;
+
+  Pending<Decision> plan(std::shared_ptr<const ControllerContext> context,
+                         Decision decision) override {
+    return pending_reply<Decision>(self(), handle(),
+                                   PlanTransitions{std::move(context), std::move(decision)});
+  }
+  void confirm(std::vector<bool> landed) override { tell(ConfirmTransitions{std::move(landed)}); }
+  void forget(PartitionKeys keys) override { tell(ForgetPartitions{std::move(keys)}); }
+};
+
+class ChannelsWard final : public Ward<Channels, ChannelManager> {
+public:
+  using Ward::Ward;
+
+  void set_route(Route route) override { tell(std::move(route)); }
+  void add(BrokerInfo broker) override { tell(AddBroker{std::move(broker)}); }
+  void remove(BrokerId broker) override { tell(RemoveBroker{broker}); }
+  void send(Dispatch dispatch) override { tell(std::move(dispatch)); }
+  void drain(std::chrono::milliseconds limit, std::function<void()> then) override {
+    compat::ask(
+        self(), handle(), Drain{limit}, [then](Drained) { then(); },
+        [then](const caf::error&) { then(); });
+  }
+};
+
+class ActorHost final : public Host {
+public:
+  ActorHost(Self self, ControllerSetup setup, StoreActor store, LinkFactory links)
+      : self_(self), store_(std::move(store)), links_(std::move(links)), log_(setup.log),
+        controller_(std::move(setup), *this) {}
+
+  static ControllerActor::behavior_type behavior(Self self, ControllerSetup setup, StoreActor store,
+                                                 LinkFactory links) {
+    self->monitor(store);
+    auto host =
+        std::make_shared<ActorHost>(self, std::move(setup), std::move(store), std::move(links));
+    self->set_down_handler([host = host.get()](const caf::down_msg& down) { host->mourn(down); });
+    return {
+        [host](Event& event) { host->enqueue(std::move(event)); },
+        [host, self](Call& call) {
+          auto promise = self->make_response_promise<Reply>();
+          host->enqueue({event::Request{std::move(call.request), [promise](Reply reply) mutable {
+                                          promise.deliver(std::move(reply));
+                                        }}});
+          return promise;
+        },
+        [host](store::SessionExpired expired) { host->enqueue({event::Expire{expired.session}}); },
+        [host, self](Stop) {
+          auto promise = self->make_response_promise<Stopped>();
+          host->farewells_.promises.push_back(promise);
+          if (host->farewells_.promises.size() == 1) {
+            host->enqueue({event::Shutdown{}});
+          }
+          return promise;
+        },
+    };
+  }
+
+  void open_session() override {
+    compat::ask(
+        self_, *store_, store::OpenSession{caf::actor_cast<store::SessionObserver>(self_)},
+        [this](store::SessionOpened opened) { enqueue({event::Startup{opened.session}}); },
+        // Either the store has died, which `mourn` hears of, or the controller is stopping.
+        [](const caf::error&) {});
+  }
+  Pending<store::SessionClosed> close_session() override {
+    return pending_reply<store::SessionClosed>(self_, *store_, store::CloseSession{});
+  }
+  Pending<store::ReadResults> read(store::ReadBatch batch) override {
+    return pending_reply<store::ReadResults>(self_, *store_, std::move(batch));
+  }
+  Pending<store::MultiResult> write(store::Multi multi) override {
+    return pending_reply<store::MultiResult>(self_, *store_, std::move(multi));
+  }
+
+  void post(Event event) override { compat::send(self_, sink(), std::move(event)); }
+  void post_after(std::chrono::milliseconds delay, Event event) override {
+    compat::send_after(self_, delay, sink(), std::move(event));
+  }
+
+  std::unique_ptr<Child> start(PathListenerSpec listener, TermId term) override {
+    const std::string_view name = listener.name;
+    return adopt<Ward<Child, PathListenerActor>>(
+        spawn_listener(self_->system(), std::move(listener), {*store_, sink(), term}), name, term);
+  }
+  std::unique_ptr<NodeWatcher> start(NodeListenerSpec listener, TermId term) override {
+    const std::string_view name = listener.name;
+    return adopt<NodeWatcherWard>(
+        spawn_listener(self_->system(), std::move(listener), {*store_, sink(), term}), name, term);
+  }
+  std::unique_ptr<Child> start(ProbeSpec probe) override {
+    return adopt<Ward<Child, ProbeActor>>(
+        spawn_probe(self_->system(), std::move(probe), links_, sink()), "probe", any_term);
+  }
+  std::unique_ptr<StateMachine> start_partition_state_machine(TermId term) override {
+    return adopt<StateMachineWard>(spawn_partition_state_machine(self_->system()),
+                                   "partition state machine", term);
+  }
+  std::unique_ptr<StateMachine> start_replica_state_machine(TermId term) override {
+    return adopt<StateMachineWard>(spawn_replica_state_machine(self_->system()),
+                                   "replica state machine", term);
+  }
+  std::unique_ptr<Channels> start_channels(TermId term) override {
+    return adopt<ChannelsWard>(spawn_channel_manager(self_->system(), {links_, sink(), term, log_}),
+                               "channel manager", term);
+  }
+
+  void quit() override { self_->quit(); }
+
+private:
+  /// Answers Stop when it is destroyed, which is after all else of the controller.
+  struct Farewells {
+    Farewells() = default;
+    Farewells(const Farewells&) = delete;
+    Farewells(Farewells&&) = delete;
+    Farewells& operator=(const Farewells&) = delete;
+    Farewells& operator=(Farewells&&) = delete;
+    ~Farewells() {
+      for (auto& promise : promises) {
+        promise.deliver(Stopped{});
+      }
+    }
+
+    std::vector<caf::typed_response_promise<Stopped>> promises;
+  };
+
+  [[nodiscard]] EventSink sink() const { return caf::actor_cast<EventSink>(self_); }
+
+  template <class Kind, class Handle>
+  std::unique_ptr<Kind> adopt(Handle handle, std::string_view name, TermId term) {
+    return std::make_unique<Kind>(self_, wards_, std::move(handle), name, term);
+  }
+
+  void enqueue(Event event) { controller_.enqueue(std::move(event)); }
+
+  void mourn(const caf::down_msg& down) {
+    const std::string reason = compat::describe(self_->system(), down.reason);
+    if (down.source == (*store_).address()) {
+      controller_.abandon({ErrorCode::UnknownServerError, "the store's actor has died: " + reason});
+    } else if (const auto ward = wards_.find(down.source); ward != wards_.end()) {
+      const auto& [name, term] = ward->second;
+      enqueue({event::ActorFailed{fmt::format("its {} actor has died: {}", name, reason)}, term});
+    }
+  }
+
+  Self self_;
+  Farewells farewells_;
+  Owned<StoreActor> store_;
+  LinkFactory links_;
+  std::shared_ptr<spdlog::logger> log_;
+  Wards wards_;
+  Controller controller_;
+};
+
+} // namespace
+
+ControllerActor spawn_controller(caf::actor_system& system, ControllerSetup setup, StoreActor store,
+                                 LinkFactory links) {
+  return system.spawn(ActorHost::behavior, std::move(setup), std::move(store), std::move(links));
+}
+
+} // namespace regent

@@ -1,0 +1,41 @@
+// Winning and giving up /controller.
+#pragma once
+
+#include "actors/controller/host.hpp"
+#include "actors/controller/setup.hpp"
+
+#include <optional>
+
+namespace regent {
+
+/// The znodes that say who the controller is.
+struct Throne {
+  store::Node epoch;
+  store::Node controller;
+  store::Node migration;
+
+  /// Only the owner counts. The id in the znode may be that of another process, or of a former
+  /// session of this one.
+  [[nodiscard]] bool owned_by(store::SessionId session) const {
+    return controller.exists() && controller.stat.owner == session;
+  }
+};
+
+Task<Throne> read_throne(Host& host);
+
+/// Creates those of Kafka's and Regent's persistent paths that are missing.
+Task<> create_persistent_paths(Host& host);
+
+/// Refuses an id that is in an assignment and was never a Regent's: its broker is only down.
+Task<Error> check_id_holds_no_replica(Host& host, BrokerId id);
+
+/// In one multi, raises the epoch to `epoch` and takes /controller, from its holder if it has one.
+/// Returns the fence for the term, or nothing if either znode has changed since `throne` was read.
+Task<std::optional<store::Version>> claim(Host& host, const ControllerSetup& setup,
+                                          store::SessionId session, const Throne& throne,
+                                          ControllerEpoch epoch);
+
+/// Removes /controller if the session owns it. False if it still does, and so must be closed.
+Task<bool> release(Host& host, store::SessionId session, store::Version fence);
+
+} // namespace regent

@@ -1,0 +1,51 @@
+// Answering a request only when its effect can be seen at the brokers.
+#pragma once
+
+#include "actors/controller/term/term.hpp"
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace regent {
+
+/// Answers once the brokers have acknowledged all that is committed, so that a client which asks
+/// any of them next sees the change. One stuck broker holds the answer only briefly.
+void answer_when_told(Term& term, Caller caller, Calls::Response response);
+
+/// Answers when `done` has held for each row of `response.topics` that has no error. Rows for which
+/// it has not when the time is up get RequestTimedOut.
+template <class Response, class Done>
+void answer_when_done(Term& term, Caller caller, Response response,
+                      std::chrono::milliseconds timeout, Done done) {
+  struct State {
+    Caller caller;
+    Response response;
+    std::vector<std::size_t> open;
+  };
+  auto state = std::make_shared<State>(State{std::move(caller), std::move(response), {}});
+  for (std::size_t row = 0; row < state->response.topics.size(); ++row) {
+    if (!state->response.topics[row].error) {
+      state->open.push_back(row);
+    }
+  }
+  const auto ready = [state, done] {
+    while (!state->open.empty() && done(state->response.topics[state->open.back()])) {
+      state->open.pop_back();
+    }
+    return state->open.empty();
+  };
+  const auto answer = [&term, state, done, timeout] {
+    for (const std::size_t index : state->open) {
+      if (auto& row = state->response.topics[index]; timeout.count() <= 0 || !done(row)) {
+        row.error = {ErrorCode::RequestTimedOut, "the work has begun, and goes on"};
+      }
+    }
+    answer_when_told(term, std::move(state->caller), std::move(state->response));
+  };
+  term.wait(timeout, {ready, answer});
+}
+
+} // namespace regent

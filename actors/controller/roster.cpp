@@ -1,0 +1,189 @@
+#include "actors/controller/roster.hpp"
+
+#include "actors/controller/reads.hpp"
+#include "actors/controller/rules/preflight.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+
+namespace regent {
+
+namespace {
+
+/// With the protocol known, a silent broker can be served, so little time is spent on it.
+constexpr std::chrono::milliseconds short_patience{1000};
+constexpr std::chrono::milliseconds long_patience{10'000};
+
+Result<BrokerInfo> decode_registration(const std::string& name, const store::Node& node) {
+  const auto id = paths::number(name);
+  if (!id) {
+    return Error{ErrorCode::InvalidRequest, "its name is not a broker id"};
+  }
+  return decode(node, [&](std::string_view data) {
+    return znodes::decode_broker(BrokerId{*id}, BrokerEpoch{node.stat.created.value()}, data);
+  });
+}
+
+} // namespace
+
+Roster::Roster(const ControllerSetup& setup, Host& host)
+    : setup_(&setup), host_(&host), settings_(resolve_settings(setup.settings, {})),
+      set_aside_(setup.log) {
+  publish_members();
+}
+
+void Roster::attach() {
+  modifications_ = host_->start(broker_modifications_listener(), any_term);
+}
+
+void Roster::detach() {
+  modifications_.reset();
+  // A probe that died is started again with its entry.
+  std::erase_if(entries_, [](const auto& entry) { return !entry.second.config; });
+}
+
+Task<> Roster::refresh() {
+  auto names = co_await read_children(*host_, paths::brokers);
+  co_await read_registrations(std::move(names));
+}
+
+Task<> Roster::catch_up() {
+  auto names = co_await read_children(*host_, paths::brokers);
+  if (names != names_) {
+    co_await read_registrations(std::move(names));
+  }
+}
+
+Task<> Roster::read_registrations(std::vector<std::string> names) {
+  Reads reads;
+  for (const std::string& name : names) {
+    reads.data(paths::child(paths::brokers, name));
+  }
+  const auto nodes = co_await reads.from(*host_);
+
+  for (const std::string& name : names_) {
+    if (!std::ranges::binary_search(names, name)) {
+      set_aside_.remove(paths::child(paths::brokers, name));
+    }
+  }
+  std::map<BrokerId, Entry> current;
+  std::vector<Sighting> sightings;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const store::Node& node = nodes[index];
+    const std::string path = paths::child(paths::brokers, names[index]);
+    if (absent(node)) {
+      continue;
+    }
+    sightings.push_back(Sighting::of(path, node));
+    auto broker = decode_registration(names[index], node);
+    if (broker) {
+      set_aside_.remove(path);
+      const BrokerId id = broker->id;
+      current.emplace(id, admit(*std::move(broker)));
+      continue;
+    }
+    set_aside_.add(path, broker.error().message);
+    // A broker whose registration has been spoilt is still running where it was.
+    const auto known = entries_.find(BrokerId{paths::number(names[index]).value_or(-1)});
+    if (known != entries_.end() &&
+        known->second.broker.epoch.value() == node.stat.created.value()) {
+      current.insert(entries_.extract(known));
+    }
+  }
+  entries_ = std::move(current);
+  names_ = std::move(names);
+  modifications_->watch(std::move(sightings));
+  publish_members();
+  derive_settings();
+}
+
+Roster::Entry Roster::admit(BrokerInfo broker) {
+  Entry entry;
+  if (const auto known = entries_.find(broker.id);
+      known != entries_.end() && known->second.broker.epoch == broker.epoch) {
+    entry = std::move(known->second);
+  }
+  if (entry.broker == broker) {
+    return entry;
+  }
+  entry.broker = std::move(broker);
+  entry.obstacle = check_registration(*setup_, entry.broker);
+  entry.probe.reset();
+  if (!entry.obstacle && !entry.config) {
+    entry.probe = host_->start(ProbeSpec{entry.broker, settings_.control_listener,
+                                         settings_.protocol ? short_patience : long_patience});
+  }
+  return entry;
+}
+
+void Roster::record(event::BrokerProbed probed) {
+  const auto found = entries_.find(probed.broker);
+  if (found == entries_.end() || found->second.broker.epoch != probed.epoch) {
+    return;
+  }
+  Entry& entry = found->second;
+  entry.heard = true;
+  consulted_ = true;
+  if (probed.config) {
+    entry.config = std::move(probed.config);
+    entry.probe.reset();
+    derive_settings();
+  } else if (settings_.protocol) {
+    setup_->log->warn("broker {} has not told its config; it is served at protocol {}, and is not "
+                      "known to be free of an authorizer or a policy",
+                      probed.broker, to_string(*settings_.protocol));
+  } else {
+    setup_->log->warn("broker {} has not told its config. Brokers are served once one has, or when "
+                      "inter.broker.protocol.version is given",
+                      probed.broker);
+  }
+}
+
+bool Roster::all_heard() const {
+  return std::ranges::all_of(entries_, [](const auto& entry) { return entry.second.heard; });
+}
+
+Error Roster::obstacle() const {
+  for (const auto& [id, entry] : entries_) {
+    if (entry.obstacle) {
+      return entry.obstacle;
+    }
+    if (Error error = entry.config ? check_broker_config(id, *entry.config) : Error{}) {
+      return error;
+    }
+  }
+  return {};
+}
+
+void Roster::publish_members() {
+  Membership members{.controller = BrokerInfo{.id = setup_->id, .endpoints = setup_->endpoints}};
+  for (const auto& [id, entry] : entries_) {
+    members.brokers.push_back(entry.broker);
+  }
+  // Brokers fail to auto-create topics unless all the nodes that they know have a rack, or none.
+  if (!members.brokers.empty() && members.brokers.front().rack) {
+    members.controller->rack =
+        settings_.rack.empty() ? members.brokers.front().rack : settings_.rack;
+  }
+  if (members != *members_) {
+    members_ = std::make_shared<const Membership>(std::move(members));
+    if (setup_->on_members) {
+      setup_->on_members(members_);
+    }
+  }
+}
+
+void Roster::derive_settings() {
+  std::vector<ConfigMap> configs;
+  for (const auto& [id, entry] : entries_) {
+    if (entry.config) {
+      configs.push_back(*entry.config);
+    }
+  }
+  if (!configs.empty()) {
+    settings_ = resolve_settings(setup_->settings, configs);
+  }
+}
+
+} // namespace regent

@@ -1,0 +1,246 @@
+#include "actors/controller/term/enact.hpp"
+
+#include "actors/controller/rules/partition_rules.hpp"
+#include "actors/controller/term/load.hpp"
+#include "actors/controller/term/strays.hpp"
+#include "actors/controller/term/write_plan.hpp"
+#include "messages/broker_list.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace regent {
+
+namespace {
+
+/// Bounds the memory of one decision, however many partitions an event touches.
+constexpr std::size_t partitions_per_decision = 10'000;
+
+PartitionKeys chunk_at(const PartitionKeys& keys, std::size_t first) {
+  const auto chunk =
+      std::span(keys).subspan(first, std::min(partitions_per_decision, keys.size() - first));
+  return {chunk.begin(), chunk.end()};
+}
+
+bool out_of_reach(const ControllerContext& context, PartitionKey key) {
+  const Partition* partition = context.find(key);
+  return partition == nullptr || partition->set_aside || context.at(key.topic).doomed();
+}
+
+Decision decide(const ControllerContext& context, const PartitionKeys& keys, const Rule& rule,
+                const UncleanPermits& permits) {
+  Decision decision;
+  decision.changes.reserve(keys.size());
+  for (const PartitionKey key : keys) {
+    PartitionChange& change = decision.changes.emplace_back(key, context.at(key).state);
+    change.unclean_allowed =
+        permits.contains(key.topic) && rules::needs_unclean_election(context, key, *change.before);
+    rule(context, change);
+  }
+  return decision;
+}
+
+/// Gives the draft its epochs, and orders to the replicas that must hear of a new leader epoch.
+void seal(const ControllerContext& context, PartitionChange& change) {
+  const Leadership& before = change.before->leadership;
+  Leadership& after = change.after.leadership;
+  const BrokerList& replicas = change.after.assignment.replicas;
+  const std::optional<LeaderEpoch> floor = context.at(change.key).epoch_floor;
+
+  // Only a rule that has taken the replicas through their steps may say which are offline.
+  if (change.has_steps()) {
+    for (const ReplicaStep step : change.replica_steps) {
+      std::erase(change.after.offline_replicas, step.broker);
+      if (contains(replicas, step.broker) && !context.is_serving(step.broker, change.key)) {
+        change.after.offline_replicas.push_back(step.broker);
+      }
+    }
+    change.after.offline_replicas =
+        only(replicas, [&](BrokerId id) { return contains(change.after.offline_replicas, id); });
+  }
+  if (after == before && !change.raise_epoch && !floor) {
+    return;
+  }
+  after.controller_epoch = context.epoch;
+  after.partition_epoch = before.partition_epoch.next();
+  if (change.proposed_by_leader && !floor) {
+    return;
+  }
+  after.leader_epoch = std::max(before.leader_epoch, floor.value_or(before.leader_epoch)).next();
+  for (const BrokerId broker : replicas) {
+    const bool leads = broker == before.leader || broker == after.leader;
+    if (!change.orders.has(broker) &&
+        (leads ? context.is_serving(broker, change.key) : context.is_live(broker, change.key))) {
+      change.orders.give(broker, Order::Kind::Serve);
+    }
+  }
+}
+
+void count_election(Term& term, const PartitionChange& change) {
+  const Leadership& before = change.before->leadership;
+  const Leadership& after = change.after.leadership;
+  if (before.stored() && after.leader != before.leader && after.leader != no_leader) {
+    ++term.context.statistics.leader_elections;
+  }
+  if (change.elected_unclean) {
+    ++term.context.statistics.unclean_leader_elections;
+    term.log.warn("unclean election: {} leads {} although the ISR was {}; records may be lost",
+                  after.leader, change.after.id, before.isr);
+  }
+}
+
+void apply(Term& term, PartitionChange& change) {
+  ControllerContext& context = term.context;
+  const bool changed = change.after != *change.before;
+  note_strays(context, change);
+  term.outbox.note(change.key, std::move(change.orders), changed);
+  if (!changed) {
+    return;
+  }
+  count_election(term, change);
+  const bool written = change.after.leadership != change.before->leadership;
+  const bool move_ended = change.before->assignment.moving() && !change.after.assignment.moving();
+
+  Partition& partition =
+      context.put(change.key, std::make_shared<const PartitionState>(std::move(change.after)));
+  term.history.record(PartitionChanged{partition.state});
+  if (written) {
+    partition.has_node = true;
+    partition.epoch_floor.reset();
+    context.at(change.key.topic).has_partitions_node = true;
+  }
+  if (rules::move_can_end(context, change.key, *partition.state)) {
+    context.backlog.insert(change.key);
+  }
+  if (move_ended && context.at(change.key.topic).deletion) {
+    context.deletions_due.insert(change.key.topic);
+  }
+}
+
+void give_up(Term& term, const PartitionChange& change) {
+  // Frozen until its znode next changes, so that the same write is not tried for ever.
+  Topic& topic = term.context.at(change.key.topic);
+  const std::string cause = "it cannot be written, for its size or its ACL";
+  if (change.after.assignment != change.before->assignment) {
+    topic.set_aside = true;
+    term.set_aside.add(paths::topic(topic.name), cause);
+    term.context.backlog.insert(change.key);
+  } else {
+    const std::string path = paths::partition_state(change.before->id);
+    const Leadership& known = change.before->leadership;
+    term.context.at(change.key).set_aside = true;
+    term.set_aside.add(path, cause);
+    term.modifications->watch(
+        {{path, known.stored() ? std::optional(state_version(known)) : std::nullopt}});
+  }
+}
+
+struct RoundOutcome {
+  std::size_t written = 0;
+  PartitionKeys conflicts;
+  PartitionKeys deferred;
+};
+
+RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std::size_t>& group_of,
+                          const std::vector<Landing>& landings) {
+  RoundOutcome outcome;
+  std::vector<bool> landed(decision.changes.size());
+  std::optional<TopicKey> rewritten;
+  bool plan_affected = false;
+
+  for (std::size_t index = 0; index < decision.changes.size(); ++index) {
+    PartitionChange& change = decision.changes[index];
+    const std::size_t group = group_of[index];
+    if (!change.refusal.empty()) {
+      continue;
+    }
+    if (group == WritePlan::deferred) {
+      outcome.deferred.push_back(change.key);
+    } else if (group != WritePlan::unwritten && landings[group] == Landing::Conflict) {
+      outcome.conflicts.push_back(change.key);
+    } else if (group != WritePlan::unwritten && landings[group] == Landing::Impossible) {
+      give_up(term, change);
+    } else {
+      const bool moved = change.after.assignment != change.before->assignment;
+      if (moved && std::exchange(rewritten, change.key.topic) != change.key.topic) {
+        Topic& topic = term.context.at(change.key.topic);
+        topic.version = topic.version.next();
+      }
+      plan_affected = plan_affected || (moved && term.plan.contains(change.before->id));
+      outcome.written += moved || change.after.leadership != change.before->leadership ? 1 : 0;
+      landed[index] = true;
+      apply(term, change);
+    }
+  }
+  term.confirm_transitions(landed);
+  if (plan_affected) {
+    term.post(event::PartitionReassignment{});
+  }
+  return outcome;
+}
+
+Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& rule,
+                             Rounds rounds) {
+  const UncleanPermits permits = co_await read_unclean_permits(term, keys);
+  Decision decision = decide(term.context, keys, rule, permits);
+  decision = co_await term.plan_transitions(std::move(decision));
+  for (PartitionChange& change : decision.changes) {
+    seal(term.context, change);
+  }
+  WritePlan plan = plan_writes(term.context, decision, permits);
+  const auto landings = co_await term.commit(std::move(plan.groups), rounds);
+  co_return apply_landed(term, decision, plan.group_of, landings);
+}
+
+Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule) {
+  std::size_t written = 0;
+  Rounds rounds;
+  while (true) {
+    std::erase_if(keys, [&](PartitionKey key) { return out_of_reach(term.context, key); });
+    if (keys.empty()) {
+      co_return written;
+    }
+    RoundOutcome outcome = co_await run_round(term, keys, rule, rounds);
+    written += outcome.written;
+    keys = std::move(outcome.deferred);
+    if (!outcome.conflicts.empty()) {
+      rounds.next();
+      co_await reload_partitions(term, outcome.conflicts);
+      keys.insert(keys.end(), outcome.conflicts.begin(), outcome.conflicts.end());
+      std::ranges::sort(keys);
+    }
+  }
+}
+
+} // namespace
+
+Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule) {
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  std::size_t written = 0;
+  for (std::size_t first = 0; first < keys.size(); first += partitions_per_decision) {
+    PartitionKeys chunk = chunk_at(keys, first);
+    const std::size_t more = co_await enact_chunk(term, std::move(chunk), rule);
+    written += more;
+  }
+  co_return written;
+}
+
+Task<> transition(Term& term, PartitionKeys keys, Rule rule, Tell tell) {
+  for (std::size_t first = 0; first < keys.size(); first += partitions_per_decision) {
+    Decision decision = decide(term.context, chunk_at(keys, first), rule, {});
+    decision = co_await term.plan_transitions(std::move(decision));
+    std::vector<bool> landed;
+    for (PartitionChange& change : decision.changes) {
+      landed.push_back(change.refusal.empty());
+      if (landed.back() && tell == Tell::Yes) {
+        term.outbox.note(change.key, std::move(change.orders), false);
+      }
+    }
+    term.confirm_transitions(landed);
+  }
+}
+
+} // namespace regent

@@ -1,0 +1,351 @@
+#include "actors/controller/term/load.hpp"
+
+#include "actors/controller/reads.hpp"
+#include "actors/controller/rules/partition_rules.hpp"
+#include "actors/controller/term/enact.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace regent {
+
+namespace {
+
+/// Bounds the memory that replies take.
+constexpr std::size_t reads_per_batch = 10'000;
+
+/// One pass over some topics: their znodes first, then the states that these call for.
+class Loader {
+public:
+  Loader(Term& term, Writer writer) : term_(term), context_(term.context), writer_(writer) {}
+
+  /// Returns the topics to go over again.
+  Task<TopicQueries> run(const TopicQueries& queries, Rounds rounds) {
+    Reads reads;
+    for (const auto& [name, partitions] : queries) {
+      reads.data(paths::topic(name)).children(paths::partitions(name));
+    }
+    const auto nodes = co_await reads.from(term_.host);
+    auto node = nodes.begin();
+    for (const auto& [name, partitions] : queries) {
+      take_topic(name, partitions, node[0], node[1]);
+      node += 2;
+    }
+    term_.modifications->watch(std::move(sightings_));
+
+    co_await read_states();
+    watch_states(term_, introduced_);
+    co_await transition(term_, std::move(introduced_), rules::introduce, Tell::No);
+    auto again = co_await rewrite_topics(rounds);
+    co_return again;
+  }
+
+private:
+  struct StateQuery {
+    PartitionKey key;
+    bool has_node = false;
+    /// Set for a partition that the context does not have yet.
+    std::optional<Assignment> assignment;
+  };
+
+  void take_topic(const std::string& name, const std::set<PartitionId>& wanted,
+                  const store::Node& node, const store::Node& listing) {
+    const std::string path = paths::topic(name);
+    auto stored = decode(node, znodes::decode_topic);
+    Topic* topic = context_.find(name);
+    if (topic != nullptr && is_another(*topic, node, stored)) {
+      term_.log.warn("topic {} has gone without a deletion marker; its data is left", name);
+      forget_topic(term_, std::exchange(topic, nullptr)->key);
+    }
+    if (absent(node)) {
+      term_.set_aside.remove(path);
+      return;
+    }
+    sightings_.push_back(Sighting::of(path, node));
+    if (!stored) {
+      term_.set_aside.add(path, stored.error().message);
+      if (topic == nullptr) {
+        return;
+      }
+    } else if (topic == nullptr) {
+      topic = &context_.add_topic(name, node.stat.created);
+    }
+
+    const std::set<std::string> listed(listing.children.begin(), listing.children.end());
+    const auto has_node = [&](PartitionId id) {
+      return listed.contains(std::to_string(id.value()));
+    };
+    topic->has_partitions_node = listing.exists();
+    for (const PartitionId id : wanted) {
+      if (topic->partitions.contains(id)) {
+        states_.push_back({{topic->key, id}, has_node(id)});
+      }
+    }
+    if (stored) {
+      take_assignment(*topic, *stored, node.stat.version, has_node);
+    } else {
+      topic->set_aside = true;
+    }
+  }
+
+  static bool is_another(const Topic& topic, const store::Node& node,
+                         const Result<znodes::Topic>& stored) {
+    return absent(node) || (node.exists() && node.stat.created != topic.created) ||
+           (stored && !stored->id.empty() && !topic.id.empty() && stored->id != topic.id);
+  }
+
+  /// Only new partition numbers count: replicas are changed by reassignment, never by an edit.
+  template <class HasNode>
+  void take_assignment(Topic& topic, znodes::Topic& stored, store::Version version,
+                       HasNode has_node) {
+    if (topic.set_aside && version == topic.version) {
+      return;
+    }
+    topic.version = version;
+    term_.set_aside.remove(paths::topic(topic.name));
+    if (std::exchange(topic.set_aside, false)) {
+      const PartitionKeys keys = topic.keys();
+      context_.backlog.insert(keys.begin(), keys.end());
+    }
+    if (topic.id.empty() && !stored.id.empty()) {
+      adopt_id(topic, stored.id);
+    }
+    // Older tools write no id, also when they only add partitions.
+    bool rewrite = stored.id.empty() && (!topic.id.empty() || context_.protocol().has_topic_ids());
+    for (auto& [id, assignment] : stored.partitions) {
+      if (topic.partitions.contains(id)) {
+        continue;
+      }
+      if (topic.deletion) {
+        rewrite = true;
+      } else {
+        states_.push_back({{topic.key, id}, has_node(id), std::move(assignment)});
+      }
+    }
+    if (rewrite) {
+      to_rewrite_.push_back(topic.key);
+    }
+  }
+
+  void adopt_id(Topic& topic, const TopicId& id) {
+    context_.set_topic_id(topic, id);
+    for (const PartitionKey key : topic.keys()) {
+      announce(key, true);
+    }
+  }
+
+  Task<> read_states() {
+    const store::Node no_state;
+    for (std::size_t first = 0; first < states_.size(); first += reads_per_batch) {
+      const auto batch =
+          std::span(states_).subspan(first, std::min(reads_per_batch, states_.size() - first));
+      Reads reads;
+      for (const StateQuery& query : batch) {
+        if (query.has_node) {
+          reads.data(
+              paths::partition_state({context_.at(query.key.topic).name, query.key.partition}));
+        }
+      }
+      const auto nodes = co_await reads.from(term_.host);
+      auto node = nodes.begin();
+      for (StateQuery& query : batch) {
+        take_state(query, query.has_node ? *node++ : no_state);
+      }
+    }
+  }
+
+  [[nodiscard]] Result<Leadership> usable_state(const store::Node& node,
+                                                const Leadership& known) const {
+    if (absent(node)) {
+      if (known.stored()) {
+        // Making it again would put every live replica in the ISR, in sync or not.
+        return Error{ErrorCode::UnknownServerError, "it has been removed, and its topic has not"};
+      }
+      return known;
+    }
+    auto stored = decode(
+        node, [&](std::string_view data) { return znodes::decode_state(data, node.stat.version); });
+    if (stored && stored->controller_epoch > context_.epoch) {
+      return failure(ErrorCode::StaleControllerEpoch,
+                     "its controller_epoch is {}, and this controller's is {}",
+                     stored->controller_epoch, context_.epoch);
+    }
+    return stored;
+  }
+
+  void take_state(StateQuery& query, const store::Node& node) {
+    const Topic& topic = context_.at(query.key.topic);
+    const bool is_new = query.assignment.has_value();
+    PartitionState state;
+    if (query.assignment) {
+      state = {{topic.name, query.key.partition}, topic.id, *std::move(query.assignment)};
+      state.offline_replicas = context_.offline_among(state.assignment.replicas, query.key);
+      introduced_.push_back(query.key);
+    } else {
+      state = *context_.at(query.key).state;
+    }
+    const Leadership known = state.leadership;
+    auto stored = usable_state(node, known);
+    if (stored) {
+      state.leadership = *stored;
+    }
+    const bool changed = is_new || state.leadership != known;
+    if (changed) {
+      context_.put(query.key, std::make_shared<const PartitionState>(std::move(state)));
+    }
+
+    Partition& partition = context_.at(query.key);
+    partition.has_node = query.has_node;
+    const bool was_set_aside = std::exchange(partition.set_aside, !stored);
+    if (!stored) {
+      term_.set_aside_until_changed(paths::partition_state(partition.state->id), node,
+                                    stored.error().message);
+    } else if (changed || was_set_aside) {
+      term_.set_aside.remove(paths::partition_state(partition.state->id));
+      follow_up(query.key, known);
+    }
+  }
+
+  /// Passes a state that this controller did not write on to the brokers, if they will take it.
+  void follow_up(PartitionKey key, const Leadership& known) {
+    Partition& partition = context_.at(key);
+    const Leadership& now = partition.state->leadership;
+    context_.backlog.insert(key);
+
+    const bool by_leader = writer_ == Writer::Leader || context_.protocol().leaders_write_isr();
+    const bool as_leaders_do =
+        by_leader && now.leader == known.leader && now.leader_epoch == known.leader_epoch;
+    if (known.stored() && now != known && now.leader_epoch <= known.leader_epoch &&
+        !as_leaders_do) {
+      partition.epoch_floor =
+          std::max(known.leader_epoch, partition.epoch_floor.value_or(LeaderEpoch{}));
+    } else if (!partition.epoch_floor) {
+      announce(key, !as_leaders_do || now == known);
+    }
+  }
+
+  void announce(PartitionKey key, bool to_replicas) {
+    const PartitionPtr& state = context_.at(key).state;
+    if (!state->leadership.stored() || context_.at(key.topic).doomed()) {
+      return;
+    }
+    Orders orders;
+    for (const BrokerId broker : state->assignment.replicas) {
+      if (to_replicas && (context_.is_live(broker, key) || broker == state->leadership.leader)) {
+        orders.give(broker, Order::Kind::Serve);
+      }
+    }
+    term_.outbox.note(key, std::move(orders), true);
+    term_.history.record(PartitionChanged{state});
+  }
+
+  /// Writes what the context holds over znodes that lack their id, or that grew during a deletion.
+  Task<TopicQueries> rewrite_topics(Rounds rounds) {
+    std::vector<WriteGroup> groups;
+    std::vector<TopicId> ids;
+    for (const TopicKey key : to_rewrite_) {
+      const Topic& topic = context_.at(key);
+      znodes::Topic znode = topic.znode();
+      if (znode.id.empty() && context_.protocol().has_topic_ids()) {
+        znode.id = make_topic_id(term_);
+      }
+      ids.push_back(znode.id);
+      groups.push_back(
+          {store::Op::set(paths::topic(topic.name), znodes::encode_topic(znode), topic.version)});
+    }
+    const auto landings = co_await term_.commit(std::move(groups), rounds);
+
+    TopicQueries again;
+    for (std::size_t index = 0; index < to_rewrite_.size(); ++index) {
+      Topic& topic = context_.at(to_rewrite_[index]);
+      if (landings[index] == Landing::Conflict) {
+        again[topic.name];
+      } else if (landings[index] == Landing::Impossible) {
+        topic.set_aside = true;
+        term_.set_aside.add(paths::topic(topic.name),
+                            "it cannot be written, for its size or its ACL");
+      } else {
+        topic.version = topic.version.next();
+        if (topic.id != ids[index]) {
+          adopt_id(topic, ids[index]);
+        }
+      }
+    }
+    co_return again;
+  }
+
+  Term& term_;
+  ControllerContext& context_;
+  Writer writer_;
+  std::vector<Sighting> sightings_;
+  std::vector<StateQuery> states_;
+  PartitionKeys introduced_;
+  std::vector<TopicKey> to_rewrite_;
+};
+
+} // namespace
+
+Task<> load_topics(Term& term, TopicQueries queries, Writer writer) {
+  for (Rounds rounds; !queries.empty(); rounds.next()) {
+    Loader loader(term, writer);
+    auto again = co_await loader.run(queries, rounds);
+    queries = std::move(again);
+  }
+}
+
+Task<> reload_partitions(Term& term, const PartitionKeys& keys) {
+  TopicQueries queries;
+  for (const PartitionKey key : keys) {
+    queries[term.context.at(key.topic).name].insert(key.partition);
+  }
+  return load_topics(term, std::move(queries));
+}
+
+void forget_topic(Term& term, TopicKey key) {
+  const Topic& topic = term.context.at(key);
+  if (!topic.doomed()) {
+    for (const auto& [number, partition] : topic.partitions) {
+      term.history.record(PartitionRemoved{partition.state->id});
+    }
+  }
+  term.forget_partitions(topic.keys());
+  term.set_aside.remove(paths::topic(topic.name));
+  term.set_aside.remove_below(paths::topic(topic.name));
+  term.context.remove_topic(key);
+}
+
+TopicId make_topic_id(Term& term) {
+  TopicId id;
+  // Kafka's tools would take an id whose text starts with a dash for a flag.
+  while (id.empty() || to_string(id).starts_with('-')) {
+    std::ranges::generate(id.bytes, [&] { return static_cast<std::uint8_t>(term.random()); });
+  }
+  return id;
+}
+
+namespace {
+
+bool watches_state(const ControllerContext& context, const PartitionState& state) {
+  // A leader that writes the ISR itself can take a minute to say so, and a move would wait as long.
+  return context.settings.watch_partition_state ||
+         (context.protocol().leaders_write_isr() && state.assignment.moving());
+}
+
+} // namespace
+
+void watch_states(Term& term, const PartitionKeys& keys) {
+  std::vector<Sighting> sightings;
+  for (const PartitionKey key : keys) {
+    const Partition* partition = term.context.find(key);
+    if (partition != nullptr && partition->state->leadership.stored() &&
+        watches_state(term.context, *partition->state)) {
+      sightings.push_back({paths::partition_state(partition->state->id),
+                           state_version(partition->state->leadership)});
+    }
+  }
+  term.modifications->watch(std::move(sightings));
+}
+
+} // namespace regent

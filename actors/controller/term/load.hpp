@@ -1,0 +1,33 @@
+// Bringing the context in line with the store: for new topics, after a conflict, and after a change
+// that someone else has made. Whatever then needs deciding goes to the backlog.
+#pragma once
+
+#include "actors/controller/term/term.hpp"
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace regent {
+
+/// Topics to read, each with the known partitions whose states are to be read again. The states of
+/// partitions that the context does not have are always read.
+using TopicQueries = std::map<std::string, std::set<PartitionId>>;
+
+/// Who is taken to have written a state that differs from the context's.
+enum class Writer : bool { Outsider, Leader };
+
+Task<> load_topics(Term& term, TopicQueries queries, Writer writer = Writer::Outsider);
+Task<> reload_partitions(Term& term, const PartitionKeys& keys);
+
+/// Takes a topic out of the context and both state machines, and tells no broker.
+void forget_topic(Term& term, TopicKey key);
+
+[[nodiscard]] TopicId make_topic_id(Term& term);
+
+/// Starts watching those of the partitions' state znodes that call for it. The others are only
+/// checked at each write.
+void watch_states(Term& term, const PartitionKeys& keys);
+
+} // namespace regent

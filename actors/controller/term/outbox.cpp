@@ -1,0 +1,149 @@
+#include "actors/controller/term/outbox.hpp"
+
+#include "messages/broker_list.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace regent {
+
+namespace {
+
+using SharedMetadata = std::shared_ptr<const UpdateMetadata::Partitions>;
+
+struct Duties {
+  std::vector<LeaderAndIsr::Entry> serve;
+  std::vector<StopReplica::Entry> stop;
+
+  void add(Order order, const PartitionPtr& state, bool doomed) {
+    using Mode = StopReplica::Mode;
+    switch (order.kind) {
+    case Order::Kind::Serve:
+    case Order::Kind::ServeNew:
+      if (!doomed) {
+        serve.push_back({state, order.kind == Order::Kind::ServeNew || joining(order, *state)});
+      }
+      break;
+    case Order::Kind::Stop: stop.push_back({state, Mode::Keep}); break;
+    case Order::Kind::DeleteReplica: stop.push_back({state, Mode::DeleteReplica}); break;
+    case Order::Kind::DeleteTopic: stop.push_back({state, Mode::DeleteTopic}); break;
+    }
+  }
+
+  /// An earlier controller may have begun the move and never reached this replica.
+  static bool joining(Order order, const PartitionState& state) {
+    return contains(state.assignment.adding, order.broker) &&
+           !contains(state.leadership.isr, order.broker);
+  }
+};
+
+SharedMetadata whole_metadata(const ControllerContext& context) {
+  auto all = std::make_shared<UpdateMetadata::Partitions>();
+  for (const auto& [name, topic] : context.topics()) {
+    for (const auto& [number, partition] : topic.partitions) {
+      if (topic.doomed()) {
+        all->deleted.push_back(partition.state);
+      } else if (partition.state->leadership.stored()) {
+        all->changed.push_back(partition.state);
+      }
+    }
+  }
+  return all;
+}
+
+} // namespace
+
+void Outbox::note(PartitionKey key, Orders orders, bool changed) {
+  if (changed || !orders.empty()) {
+    notes_.push_back({key, std::move(orders), changed});
+  }
+}
+
+void Outbox::note_deleted(PartitionPtr partition) {
+  deleted_.push_back(std::move(partition));
+}
+
+void Outbox::note_members(bool addresses) {
+  members_changed_ = true;
+  addresses_changed_ = addresses_changed_ || addresses;
+}
+
+void Outbox::introduce(BrokerId broker) {
+  newcomers_.insert(broker);
+}
+
+void Outbox::merge_notes() {
+  if (!std::ranges::is_sorted(notes_, {}, &Note::key)) {
+    std::ranges::stable_sort(notes_, {}, &Note::key);
+  }
+  std::size_t kept = 0;
+  for (std::size_t index = 1; index < notes_.size(); ++index) {
+    if (notes_[index].key == notes_[kept].key) {
+      notes_[kept].changed = notes_[kept].changed || notes_[index].changed;
+      for (const Order order : notes_[index].orders) {
+        notes_[kept].orders.give(order.broker, order.kind);
+      }
+    } else if (++kept != index) {
+      notes_[kept] = std::move(notes_[index]);
+    }
+  }
+  notes_.resize(std::min(kept + 1, notes_.size()));
+}
+
+Dispatch Outbox::flush(const ControllerContext& context) {
+  if (notes_.empty() && deleted_.empty() && newcomers_.empty() && !members_changed_) {
+    return {};
+  }
+  merge_notes();
+  const Outbox taken = std::exchange(*this, {});
+
+  auto news = std::make_shared<UpdateMetadata::Partitions>();
+  news->deleted = taken.deleted_;
+  std::map<BrokerId, Duties> duties;
+  for (const Note& note : taken.notes_) {
+    const Topic* topic = context.find(note.key.topic);
+    if (topic == nullptr) {
+      continue;
+    }
+    const PartitionPtr& state = topic->partitions.at(note.key.partition).state;
+    if (note.changed && state->leadership.stored() && !topic->doomed()) {
+      news->changed.push_back(state);
+    }
+    for (const Order order : note.orders) {
+      duties[order.broker].add(order, state, topic->doomed());
+    }
+  }
+
+  const bool has_news = taken.members_changed_ || !news->changed.empty() || !news->deleted.empty();
+  const SharedMetadata whole = taken.newcomers_.empty() ? nullptr : whole_metadata(context);
+  const SharedMetadata nothing =
+      taken.addresses_changed_ ? std::make_shared<UpdateMetadata::Partitions>() : nullptr;
+
+  Dispatch dispatch;
+  for (const BrokerInfo& broker : context.members->brokers) {
+    const ControlHeader header{context.id, context.epoch, broker.epoch};
+    const bool newcomer = taken.newcomers_.contains(broker.id);
+    Duties& own = duties[broker.id];
+    std::vector<ControlRequest> requests;
+
+    // A follower passes over a leader that is not in its list of brokers, so that list goes first.
+    if (newcomer || (taken.addresses_changed_ && !own.serve.empty())) {
+      requests.emplace_back(UpdateMetadata{header, newcomer ? whole : nothing, context.members});
+    }
+    if (!own.serve.empty()) {
+      requests.emplace_back(LeaderAndIsr{header, std::move(own.serve), context.members});
+    }
+    if (has_news && !newcomer) {
+      requests.emplace_back(UpdateMetadata{header, news, context.members});
+    }
+    if (!own.stop.empty()) {
+      requests.emplace_back(StopReplica{header, std::move(own.stop)});
+    }
+    if (!requests.empty()) {
+      dispatch.requests.emplace(broker.id, std::move(requests));
+    }
+  }
+  return dispatch;
+}
+
+} // namespace regent

@@ -1,0 +1,80 @@
+#include "actors/controller/term/strays.hpp"
+
+#include "actors/controller/reads.hpp"
+#include "messages/broker_list.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <absl/strings/str_split.h>
+
+namespace regent {
+
+std::string stray_path(const TopicPartition& partition, BrokerId broker) {
+  return fmt::format("{}/{}:{}:{}", paths::strays, partition.topic, partition.partition, broker);
+}
+
+bool needs_stray_record(const ControllerContext& context, const TopicPartition& partition,
+                        BrokerId broker) {
+  const auto known = context.strays.find(broker);
+  return !context.regent_ids.contains(broker) &&
+         (known == context.strays.end() || !known->second.contains(partition));
+}
+
+void note_strays(ControllerContext& context, const PartitionChange& change) {
+  for (const Order order : change.orders) {
+    if (order.kind == Order::Kind::DeleteReplica &&
+        needs_stray_record(context, change.before->id, order.broker)) {
+      context.strays[order.broker].insert(change.before->id);
+    }
+  }
+}
+
+Task<> load_strays(Term& term) {
+  const auto names = co_await read_children(term.host, paths::strays);
+  for (const std::string& name : names) {
+    const std::vector<std::string> parts = absl::StrSplit(name, ':');
+    const auto partition = parts.size() == 3 ? paths::number(parts[1]) : std::nullopt;
+    const auto broker = parts.size() == 3 ? paths::number(parts[2]) : std::nullopt;
+    if (partition && broker) {
+      term.context.strays[BrokerId{*broker}].insert({parts[0], PartitionId{*partition}});
+    } else {
+      term.set_aside.add(paths::child(paths::strays, name),
+                         "its name is not TOPIC:PARTITION:BROKER");
+    }
+  }
+}
+
+Task<> chase_strays(Term& term, BrokerId broker) {
+  const ControllerContext& context = term.context;
+  const auto known = context.strays.find(broker);
+  if (known == context.strays.end()) {
+    co_return;
+  }
+  // Data is deleted only where the partition is known to live on elsewhere, or is being deleted.
+  std::vector<TopicPartition> obsolete;
+  for (const TopicPartition& id : known->second) {
+    const auto key = context.key_of(id);
+    const PartitionState* state = key ? context.at(*key).state.get() : nullptr;
+    if (state == nullptr || !state->leadership.stored() ||
+        contains(state->assignment.replicas, broker) || contains(state->leadership.isr, broker)) {
+      obsolete.push_back(id);
+      continue;
+    }
+    Orders orders;
+    orders.give(broker, Order::Kind::DeleteReplica);
+    term.outbox.note(*key, std::move(orders), false);
+  }
+  co_await clear_strays(term, broker, std::move(obsolete));
+}
+
+Task<> clear_strays(Term& term, BrokerId broker, std::vector<TopicPartition> partitions) {
+  std::vector<std::string> records;
+  for (const TopicPartition& id : partitions) {
+    if (term.context.strays[broker].erase(id) > 0) {
+      records.push_back(stray_path(id, broker));
+    }
+  }
+  co_await term.remove_all(std::move(records));
+}
+
+} // namespace regent

@@ -1,0 +1,136 @@
+#include "actors/controller/term/term.hpp"
+
+#include "actors/controller/reads.hpp"
+#include "messages/format.hpp"
+
+#include <algorithm>
+
+namespace regent {
+
+Term::Term(const Mandate& mandate, const ControllerSetup& setup, Host& host, Roster& roster)
+    : id(mandate.id), setup(setup), host(host), roster(roster), log(*setup.log),
+      channels(host.start_channels(id)),
+      modifications(host.start(partition_modifications_listener(), id)), set_aside(setup.log),
+      // Controllers with one seed must still give their topics different ids.
+      random(setup.seed ^
+             (0x9e3779b97f4a7c15U * static_cast<std::uint64_t>(mandate.epoch.value()))),
+      partition_machine_(host.start_partition_state_machine(id)),
+      replica_machine_(host.start_replica_state_machine(id)) {
+  context.id = setup.id;
+  context.epoch = mandate.epoch;
+  context.epoch_version = mandate.epoch_version;
+}
+
+Task<Decision> Term::plan_transitions(Decision decision) {
+  transitions_planned_ = std::ranges::any_of(decision.changes, &PartitionChange::has_steps);
+  if (!transitions_planned_) {
+    co_return std::move(decision);
+  }
+  const auto with_leaders = partition_machine_->plan(shared_context_, std::move(decision));
+  decision = co_await with_leaders;
+  const auto with_orders = replica_machine_->plan(shared_context_, std::move(decision));
+  decision = co_await with_orders;
+
+  for (const PartitionChange& change : decision.changes) {
+    if (!change.refusal.empty()) {
+      ++context.statistics.refused_transitions;
+      log.error("refused a change to {}: {}", change.before->id, change.refusal);
+    }
+  }
+  co_return std::move(decision);
+}
+
+void Term::confirm_transitions(const std::vector<bool>& landed) {
+  if (std::exchange(transitions_planned_, false)) {
+    partition_machine_->confirm(landed);
+    replica_machine_->confirm(landed);
+  }
+}
+
+void Term::forget_partitions(const PartitionKeys& keys) {
+  partition_machine_->forget(keys);
+  replica_machine_->forget(keys);
+}
+
+Task<std::vector<Landing>> Term::commit(std::vector<WriteGroup> groups, Rounds rounds) {
+  return regent::commit(host, context.epoch_version, std::move(groups), rounds);
+}
+
+Task<Landing> Term::commit_one(WriteGroup group) {
+  std::vector<WriteGroup> groups;
+  groups.push_back(std::move(group));
+  const auto landings = co_await commit(std::move(groups));
+  co_return landings.front();
+}
+
+Task<> Term::remove_all(std::vector<std::string> paths) {
+  for (Rounds rounds; !paths.empty(); rounds.next()) {
+    std::vector<WriteGroup> groups;
+    groups.reserve(paths.size());
+    for (const std::string& path : paths) {
+      groups.push_back({store::Op::remove(path)});
+    }
+    const auto landings = co_await commit(std::move(groups), rounds);
+
+    std::vector<std::size_t> failed;
+    Reads reads;
+    for (std::size_t index = 0; index < paths.size(); ++index) {
+      if (landings[index] != Landing::Landed) {
+        failed.push_back(index);
+        reads.children(paths[index]);
+      }
+    }
+    const auto nodes = co_await reads.from(host);
+
+    std::vector<std::string> left;
+    for (std::size_t position = 0; position < failed.size(); ++position) {
+      const store::Node& node = nodes[position];
+      std::string& path = paths[failed[position]];
+      if (landings[failed[position]] == Landing::Impossible || !node.children.empty()) {
+        set_aside_until_changed(path, node, "it cannot be removed, for its ACL or its children");
+      } else if (!absent(node)) {
+        left.push_back(std::move(path));
+      }
+    }
+    paths = std::move(left);
+  }
+}
+
+void Term::set_aside_until_changed(const std::string& path, const store::Node& node,
+                                   const std::string& cause) {
+  set_aside.add(path, cause);
+  modifications->watch({Sighting::of(path, node)});
+}
+
+void Term::tell_brokers() {
+  if (Dispatch dispatch = outbox.flush(context); !dispatch.requests.empty()) {
+    channels->send(std::move(dispatch));
+  }
+}
+
+void Term::wait(std::chrono::milliseconds limit, Waiter waiter) {
+  if (limit.count() <= 0 || waiter.ready()) {
+    tell_brokers();
+    waiter.answer();
+    return;
+  }
+  waiters_.emplace(++last_waiter_, std::move(waiter));
+  post_after(limit, event::CallTimeout{last_waiter_});
+}
+
+void Term::end_wait(std::uint64_t waiter) {
+  if (const auto entry = waiters_.extract(waiter)) {
+    entry.mapped().answer();
+  }
+}
+
+void Term::answer_ready_waiters() {
+  for (auto entry = waiters_.begin(); entry != waiters_.end();) {
+    const auto& [number, waiter] = *entry++;
+    if (waiter.ready()) {
+      end_wait(number);
+    }
+  }
+}
+
+} // namespace regent

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "actors/controller/caller.hpp"
+#include "actors/controller/commit.hpp"
+#include "actors/controller/context.hpp"
+#include "actors/controller/host.hpp"
+#include "actors/controller/roster.hpp"
+#include "actors/controller/set_aside.hpp"
+#include "actors/controller/setup.hpp"
+#include "actors/controller/term/history.hpp"
+#include "actors/controller/term/outbox.hpp"
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace regent {
+
+/// What an election has won.
+struct Mandate {
+  TermId id;
+  ControllerEpoch epoch;
+  store::Version epoch_version;
+};
+
+/// A caller whose answer depends on later events.
+struct Waiter {
+  /// Asked after each event.
+  std::function<bool()> ready;
+  /// Called once: when ready, or when the caller's time is up.
+  std::function<void()> answer;
+};
+
+/// All that is made at an election and dropped at resignation. The handlers work on it, one event
+/// at a time.
+class Term {
+  /// Shared only with a state machine that still holds the loan when the term ends.
+  std::shared_ptr<ControllerContext> shared_context_ = std::make_shared<ControllerContext>();
+
+public:
+  Term(const Mandate& mandate, const ControllerSetup& setup, Host& host, Roster& roster);
+
+  TermId id;
+  const ControllerSetup& setup;
+  Host& host;
+  Roster& roster;
+  spdlog::logger& log;
+  ControllerContext& context = *shared_context_;
+
+  std::unique_ptr<Channels> channels;
+  std::unique_ptr<NodeWatcher> modifications;
+  std::vector<std::unique_ptr<Child>> listeners;
+
+  Outbox outbox;
+  History history;
+  SetAsideList set_aside;
+  std::mt19937_64 random;
+
+  /// The entries of /admin/reassign_partitions whose moves have begun.
+  znodes::ReassignmentPlan plan;
+  /// Whether the markers have been read with delete.topic.enable known.
+  bool knows_deletions = false;
+  std::uint64_t last_wave = 0;
+  std::uint64_t announced_wave = 0;
+  std::uint64_t balance_series = 0;
+  std::uint64_t token_series = 0;
+  bool step_queued = false;
+
+  void post(Event::Body event) { host.post({std::move(event), id}); }
+  void post_after(std::chrono::milliseconds delay, Event::Body event) {
+    host.post_after(delay, {std::move(event), id});
+  }
+
+  /// Runs a decision through the partition state machine, and then the replica state machine.
+  Task<Decision> plan_transitions(Decision decision);
+  void confirm_transitions(const std::vector<bool>& landed);
+  void forget_partitions(const PartitionKeys& keys);
+
+  Task<std::vector<Landing>> commit(std::vector<WriteGroup> groups, Rounds rounds = Rounds());
+  Task<Landing> commit_one(WriteGroup group);
+  /// Removes those of the znodes that are there. One that cannot be removed is set aside.
+  Task<> remove_all(std::vector<std::string> paths);
+
+  /// Reports a znode as unusable, and watches for it to change.
+  void set_aside_until_changed(const std::string& path, const store::Node& node,
+                               const std::string& cause);
+
+  /// Sends what the outbox holds.
+  void tell_brokers();
+
+  void wait(std::chrono::milliseconds limit, Waiter waiter);
+  void end_wait(std::uint64_t waiter);
+  void answer_ready_waiters();
+
+private:
+  std::unique_ptr<StateMachine> partition_machine_;
+  std::unique_ptr<StateMachine> replica_machine_;
+  bool transitions_planned_ = false;
+  std::map<std::uint64_t, Waiter> waiters_;
+  std::uint64_t last_waiter_ = 0;
+};
+
+} // namespace regent

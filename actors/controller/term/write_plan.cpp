@@ -1,0 +1,145 @@
+#include "actors/controller/term/write_plan.hpp"
+
+#include "actors/controller/term/strays.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <span>
+
+namespace regent {
+
+namespace {
+
+using store::Op;
+
+bool edits_assignment(const PartitionChange& change) {
+  return change.after.assignment != change.before->assignment;
+}
+
+bool creates_state(const PartitionChange& change) {
+  return change.refusal.empty() && !change.before->leadership.stored() &&
+         change.after.leadership.stored();
+}
+
+/// All of one change but its topic's znode, with the state last.
+WriteGroup partition_writes(const ControllerContext& context, const PartitionChange& change,
+                            const UncleanPermits& permits) {
+  const Leadership& before = change.before->leadership;
+  const Leadership& after = change.after.leadership;
+  const store::Version version = state_version(before);
+  const TopicPartition& id = change.before->id;
+  WriteGroup ops;
+
+  if (const auto permit = permits.find(change.key.topic);
+      change.elected_unclean && permit != permits.end()) {
+    ops = permit->second;
+  }
+  for (const Order order : change.orders) {
+    if (order.kind == Order::Kind::DeleteReplica && needs_stray_record(context, id, order.broker)) {
+      ops.push_back(Op::create(stray_path(id, order.broker)));
+    }
+  }
+  if (creates_state(change)) {
+    if (!context.at(change.key).has_node) {
+      ops.push_back(Op::create(paths::partition(id)));
+    }
+    ops.push_back(Op::create(paths::partition_state(id), znodes::encode_state(after)));
+  } else if (after != before) {
+    ops.push_back(Op::set(paths::partition_state(id), znodes::encode_state(after), version));
+  } else if (before.stored() && context.protocol().leaders_write_isr()) {
+    // Doing nothing is right only if the leader has not changed the ISR meanwhile.
+    ops.push_back(Op::check(paths::partition_state(id), version));
+  }
+  return ops;
+}
+
+/// The group that rewrites one topic's znode, for as many changes as fit beside it.
+class TopicRewrite {
+public:
+  explicit TopicRewrite(const Topic& topic)
+      : topic_(&topic), draft_(topic.znode()), bytes_(set_topic().bytes()) {}
+
+  bool add(const PartitionChange& change, WriteGroup ops) {
+    // An id takes at most eleven bytes in each of the three lists.
+    const std::size_t growth = 64 + (33 * change.after.assignment.replicas.size());
+    bytes_ += growth + bytes_of(ops);
+    if (bytes_ > max_group_bytes && taken_ > 0) {
+      return false;
+    }
+    ++taken_;
+    draft_.partitions[change.key.partition] = change.after.assignment;
+    std::ranges::move(ops, std::back_inserter(ops_));
+    return true;
+  }
+
+  WriteGroup finish() && {
+    ops_.insert(ops_.begin(), set_topic());
+    return std::move(ops_);
+  }
+
+private:
+  [[nodiscard]] Op set_topic() const {
+    return Op::set(paths::topic(topic_->name), znodes::encode_topic(draft_), topic_->version);
+  }
+
+  const Topic* topic_;
+  znodes::Topic draft_;
+  std::size_t bytes_;
+  std::size_t taken_ = 0;
+  WriteGroup ops_;
+};
+
+void plan_topic(const ControllerContext& context, std::span<const PartitionChange> changes,
+                const UncleanPermits& permits, WritePlan& plan) {
+  const Topic& topic = context.at(changes.front().key.topic);
+  if (!topic.has_partitions_node && std::ranges::any_of(changes, creates_state)) {
+    // The groups that need it follow in order, and fail if this does.
+    plan.groups.push_back({Op::create(paths::partitions(topic.name))});
+  }
+  std::optional<TopicRewrite> rewrite;
+  std::size_t rewrite_group = 0;
+
+  for (const PartitionChange& change : changes) {
+    if (!change.refusal.empty()) {
+      plan.group_of.push_back(WritePlan::unwritten);
+      continue;
+    }
+    WriteGroup ops = partition_writes(context, change, permits);
+    if (edits_assignment(change)) {
+      if (!rewrite) {
+        rewrite.emplace(topic);
+        rewrite_group = plan.groups.size();
+        plan.groups.emplace_back();
+      }
+      plan.group_of.push_back(rewrite->add(change, std::move(ops)) ? rewrite_group
+                                                                   : WritePlan::deferred);
+    } else if (ops.empty()) {
+      plan.group_of.push_back(WritePlan::unwritten);
+    } else {
+      plan.group_of.push_back(plan.groups.size());
+      plan.groups.push_back(std::move(ops));
+    }
+  }
+  if (rewrite) {
+    plan.groups[rewrite_group] = std::move(*rewrite).finish();
+  }
+}
+
+} // namespace
+
+WritePlan plan_writes(const ControllerContext& context, const Decision& decision,
+                      const UncleanPermits& permits) {
+  WritePlan plan;
+  plan.group_of.reserve(decision.changes.size());
+  for (auto first = decision.changes.begin(); first != decision.changes.end();) {
+    const auto last = std::find_if(first, decision.changes.end(), [&](const auto& change) {
+      return change.key.topic != first->key.topic;
+    });
+    plan_topic(context, {first, last}, permits, plan);
+    first = last;
+  }
+  return plan;
+}
+
+} // namespace regent
