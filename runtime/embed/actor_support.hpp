@@ -20,9 +20,11 @@ struct Slot {
 template <class Handle, class State, class... Args>
 [[nodiscard]] Handle spawn_state(caf::actor_system& system, Args... args) {
   using Self = typename Handle::template stateful_pointer<Slot<State>>;
-  return system.spawn([=](Self self) -> typename Handle::behavior_type {
-    return self->state.value.emplace(self, args...).behavior();
-  });
+  // They are not captured: spawning with no argument, CAF 0.17 dereferences a null pointer.
+  const auto start = [](Self self, const Args&... given) -> typename Handle::behavior_type {
+    return self->state.value.emplace(self, given...).behavior();
+  };
+  return system.spawn(start, std::move(args)...);
 }
 
 /// A caller's time limit, cut to what the wire and the clock's arithmetic can hold.
