@@ -8,8 +8,7 @@ namespace regent {
 namespace {
 
 template <class Machine>
-StateMachineActor::behavior_type state_machine() {
-  auto machine = std::make_shared<Machine>();
+StateMachineActor::behavior_type state_machine(const std::shared_ptr<Machine>& machine) {
   return {
       [machine](PlanTransitions& request) {
         machine->plan(*request.context, request.decision);
@@ -23,11 +22,12 @@ StateMachineActor::behavior_type state_machine() {
 } // namespace
 
 StateMachineActor spawn_partition_state_machine(caf::actor_system& system) {
-  return system.spawn(state_machine<PartitionStateMachine>);
+  return system.spawn(state_machine<PartitionStateMachine>,
+                      std::make_shared<PartitionStateMachine>());
 }
 
 StateMachineActor spawn_replica_state_machine(caf::actor_system& system) {
-  return system.spawn(state_machine<ReplicaStateMachine>);
+  return system.spawn(state_machine<ReplicaStateMachine>, std::make_shared<ReplicaStateMachine>());
 }
 
 } // namespace regent
