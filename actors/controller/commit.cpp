@@ -13,8 +13,6 @@ namespace {
 
 using store::Op;
 
-/// Beyond this a larger multi saves nothing, and a conflict costs more.
-constexpr std::size_t most_ops_per_multi = 500;
 constexpr std::size_t most_rounds = 64;
 
 /// One multi on its way, with the indexes of the groups in it.
@@ -119,14 +117,14 @@ bool Rounds::last() const {
   return count_ + 1 >= most_rounds;
 }
 
-std::size_t Rounds::ops_per_multi() const {
-  return std::max<std::size_t>(most_ops_per_multi >> std::min<std::size_t>(count_, 16), 1);
+std::size_t Rounds::ops_per_multi(std::size_t most) const {
+  return std::max<std::size_t>(most >> std::min<std::size_t>(count_, 16), 1);
 }
 
 Task<std::vector<Landing>> commit(Host& host, store::Version fence, std::vector<WriteGroup> groups,
-                                  Rounds rounds) {
+                                  std::size_t op_limit) {
   std::vector<Landing> landings(groups.size(), Landing::Conflict);
-  const auto flights = send_in_multis(host, fence, groups, rounds.ops_per_multi(), landings);
+  const auto flights = send_in_multis(host, fence, groups, op_limit, landings);
 
   std::vector<std::size_t> unknown;
   for (const Flight& flight : flights) {

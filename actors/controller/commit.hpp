@@ -34,7 +34,7 @@ public:
   void next();
   [[nodiscard]] bool first() const { return count_ == 0; }
   [[nodiscard]] bool last() const;
-  [[nodiscard]] std::size_t ops_per_multi() const;
+  [[nodiscard]] std::size_t ops_per_multi(std::size_t most) const;
 
 private:
   std::size_t count_ = 0;
@@ -43,6 +43,6 @@ private:
 /// Sends the groups in order, many to a multi and many multis at once, each multi behind a check of
 /// /controller_epoch at `fence`. Any subset may land. Throws Deposed and SessionLost.
 Task<std::vector<Landing>> commit(Host& host, store::Version fence, std::vector<WriteGroup> groups,
-                                  Rounds rounds);
+                                  std::size_t op_limit);
 
 } // namespace regent

@@ -39,6 +39,9 @@ struct ControllerSetup {
   std::function<void(const RoleChange&)> on_role_change;
   /// Optional, and called likewise, also on a standby, when the registered brokers change.
   std::function<void(const MembershipPtr&)> on_members;
+  /// Beyond this a larger multi saves nothing, and a conflict costs more. The simulator lowers it,
+  /// so that the commits of a small cluster land in part too.
+  std::size_t ops_per_multi = 500;
 };
 
 } // namespace regent

@@ -53,7 +53,8 @@ void Term::forget_partitions(const PartitionKeys& keys) {
 }
 
 Task<std::vector<Landing>> Term::commit(std::vector<WriteGroup> groups, Rounds rounds) {
-  return regent::commit(host, context.epoch_version, std::move(groups), rounds);
+  return regent::commit(host, context.epoch_version, std::move(groups),
+                        rounds.ops_per_multi(setup.ops_per_multi));
 }
 
 Task<Landing> Term::commit_one(WriteGroup group) {
