@@ -19,6 +19,7 @@ public:
   [[nodiscard]] ProtocolVersion protocol() const { return protocol_; }
   [[nodiscard]] BrokerEpoch epoch() const { return epoch_; }
   [[nodiscard]] ControllerEpoch controller_epoch() const { return controller_epoch_; }
+  [[nodiscard]] bool has_failed_disk() const { return has_failed_disk_; }
   /// Null before the first UpdateMetadata.
   [[nodiscard]] const MembershipPtr& members() const { return members_; }
   [[nodiscard]] const std::map<TopicPartition, PartitionPtr>& metadata() const { return metadata_; }

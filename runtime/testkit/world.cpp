@@ -85,15 +85,17 @@ znodes::Timestamp World::time_of_day() const {
 }
 
 bool World::step() {
-  if (step_actors_or_network()) {
-    return true;
+  if (!step_actors_or_network()) {
+    if (deferred_.empty()) {
+      return false;
+    }
+    const auto action = std::move(deferred_.front());
+    deferred_.pop_front();
+    action();
   }
-  if (deferred_.empty()) {
-    return false;
+  if (after_step) {
+    after_step();
   }
-  const auto action = std::move(deferred_.front());
-  deferred_.pop_front();
-  action();
   return true;
 }
 

@@ -99,6 +99,8 @@ public:
   void expire_sessions(Life& life);
   void close_session(Life& life, store::SessionId session);
 
+  /// Optional. It may throw, to stop whatever is running the cluster.
+  std::function<void()> after_step;
   /// Has the last word on each controller's setup.
   std::function<void(ControllerSetup&)> adjust_controller;
 
