@@ -22,16 +22,16 @@ bool only_alphanumerics_and(std::string_view marks, std::string_view text) {
   });
 }
 
-std::optional<std::uint16_t> parse_listener_port(std::string_view text) {
+std::optional<std::uint16_t> parse_listener_port(std::string_view text, PortZero zero) {
   std::uint16_t port = 0;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), port);
-  if (failure != std::errc{} || end != text.end() || port == 0) {
+  if (failure != std::errc{} || end != text.end() || (port == 0 && zero == PortZero::Refused)) {
     return std::nullopt;
   }
   return port;
 }
 
-Result<Endpoint> parse_listener(std::string_view text) {
+Result<Endpoint> parse_listener(std::string_view text, PortZero zero) {
   constexpr std::string_view separator = "://";
   const auto name_end = text.find(separator);
   const auto host_end = text.rfind(':');
@@ -43,7 +43,7 @@ Result<Endpoint> parse_listener(std::string_view text) {
   if (!only_alphanumerics_and("_-.", name)) {
     return bad_listener(text, "has a name with more than letters, digits, '_', '-' and '.'");
   }
-  const auto port = parse_listener_port(text.substr(host_end + 1));
+  const auto port = parse_listener_port(text.substr(host_end + 1), zero);
   if (!port) {
     return bad_listener(text, "needs a port from 1 to 65535");
   }
@@ -71,13 +71,13 @@ Result<Endpoint> parse_listener(std::string_view text) {
 
 } // namespace
 
-Result<std::vector<Endpoint>> parse_listeners(std::string_view text) {
+Result<std::vector<Endpoint>> parse_listeners(std::string_view text, PortZero zero) {
   const std::vector<std::string> items =
       absl::StrSplit(std::string(text), ',', absl::SkipWhitespace());
   std::vector<Endpoint> endpoints;
   for (auto item : items) {
     absl::StripAsciiWhitespace(&item);
-    auto endpoint = parse_listener(item);
+    auto endpoint = parse_listener(item, zero);
     if (!endpoint) {
       return endpoint.error();
     }
@@ -94,8 +94,8 @@ Result<std::vector<Endpoint>> parse_listeners(std::string_view text) {
 }
 
 Result<Listeners> resolve_listeners(std::string_view listeners,
-                                    std::optional<std::string_view> advertised) {
-  const auto bound = parse_listeners(listeners);
+                                    std::optional<std::string_view> advertised, PortZero zero) {
+  const auto bound = parse_listeners(listeners, zero);
   if (!bound) {
     return bound.error();
   }
@@ -103,7 +103,7 @@ Result<Listeners> resolve_listeners(std::string_view listeners,
   if (!advertised) {
     return result;
   }
-  const auto shown = parse_listeners(*advertised);
+  const auto shown = parse_listeners(*advertised, zero);
   if (!shown) {
     return Error{shown.error().code, "advertised.listeners: " + shown.error().message};
   }

@@ -37,7 +37,8 @@ Error check_labels(const BrokerInfo& broker) {
 Result<std::shared_ptr<embed::BrokerServer>> open_listeners(const EmbeddedCluster::Impl& cluster,
                                                             const ListenOptions& options,
                                                             BrokerInfo& broker) {
-  const auto listeners = resolve_listeners(options.listeners, options.advertised);
+  const auto listeners =
+      resolve_listeners(options.listeners, options.advertised, PortZero::MeansAnyFree);
   if (!listeners) {
     return listeners.error();
   }

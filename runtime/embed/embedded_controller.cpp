@@ -64,7 +64,8 @@ Result<ControllerActor> start_in_memory(const EmbeddedCluster::Impl& cluster,
 
 Result<Node> start_on_zookeeper(const EmbeddedCluster::Impl& cluster,
                                 EmbeddedControllerOptions options) {
-  auto listeners = resolve_listeners(options.listen.listeners, options.listen.advertised);
+  auto listeners = resolve_listeners(options.listen.listeners, options.listen.advertised,
+                                     PortZero::MeansAnyFree);
   if (!listeners) {
     return listeners.error();
   }
