@@ -44,8 +44,14 @@ foreach(suite IN LISTS suites)
   regent_add_tests(${suite} ${sources})
 endforeach()
 
-# These drive the program itself.
-foreach(suite IN ITEMS daemon kafka)
+# The example is a project of its own, and brings its own tests.
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/replicated_store replicated_store)
+foreach(target IN ITEMS store_node replicated_store failover_test)
+  regent_target(${target} PCH tests)
+endforeach()
+
+# These drive the program itself, or install it.
+foreach(suite IN ITEMS daemon kafka package)
   if(TARGET test_${suite})
     add_dependencies(test_${suite} regent_program)
   endif()
