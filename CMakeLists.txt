@@ -3,6 +3,7 @@ project(regent VERSION 0.1.0 DESCRIPTION "Kafka's ZooKeeper-mode controller as C
         LANGUAGES CXX)
 
 option(REGENT_BUILD_TESTS "Build Regent's tests" ${PROJECT_IS_TOP_LEVEL})
+option(REGENT_INSTALL "Install and package Regent" ${PROJECT_IS_TOP_LEVEL})
 option(REGENT_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -48,6 +49,13 @@ if(cli_sources)
   set_target_properties(regent_program PROPERTIES OUTPUT_NAME regent)
   target_compile_definitions(regent_program PRIVATE REGENT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(regent_program PRIVATE regent $<TARGET_NAME_IF_EXISTS:regent_testkit>)
+endif()
+
+if(REGENT_INSTALL)
+  include(cmake/Install.cmake)
+elseif(NOT PROJECT_IS_TOP_LEVEL)
+  # A project that has fetched Regent builds only the parts that it links.
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
 endif()
 
 if(REGENT_BUILD_TESTS)

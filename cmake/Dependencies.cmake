@@ -1,17 +1,40 @@
-find_package(Threads REQUIRED)
-find_package(spdlog REQUIRED)
-find_package(absl REQUIRED)
-find_package(simdjson REQUIRED)
+# What Regent's libraries link. The installed package reads this file too, so that it asks its users
+# for exactly what the build asked for.
+
+macro(regent_require package)
+  if(CMAKE_FIND_PACKAGE_NAME)
+    find_dependency(${package} ${ARGN})
+  else()
+    find_package(${package} ${ARGN} REQUIRED)
+  endif()
+endmacro()
+
+regent_require(Threads)
+regent_require(spdlog)
+regent_require(absl)
+regent_require(simdjson)
 
 # Debian's CAF 0.17 and ZooKeeper client come without CMake or pkg-config files.
 function(regent_import target header library)
+  if(TARGET ${target})
+    return()
+  endif()
+  set(required "")
+  if(NOT CMAKE_FIND_PACKAGE_NAME)
+    set(required REQUIRED)
+  endif()
   string(MAKE_C_IDENTIFIER ${target} name)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
-  find_library(${name}_LIBRARY ${library} REQUIRED)
-  add_library(${target} UNKNOWN IMPORTED GLOBAL)
-  set_target_properties(${target} PROPERTIES
-    IMPORTED_LOCATION ${${name}_LIBRARY}
-    INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+  find_path(${name}_INCLUDE_DIR ${header} ${required})
+  find_library(${name}_LIBRARY ${library} ${required})
+  if(${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    add_library(${target} UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(${target} PROPERTIES
+      IMPORTED_LOCATION ${${name}_LIBRARY}
+      INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+  else()
+    set(regent_FOUND FALSE PARENT_SCOPE)
+    set(regent_NOT_FOUND_MESSAGE "Regent needs <${header}> and lib${library}" PARENT_SCOPE)
+  endif()
 endfunction()
 
 regent_import(CAF::core caf/all.hpp caf_core)

@@ -1,0 +1,44 @@
+# `cmake --install`, the package for find_package(regent), and CPack's .deb.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+set(regent_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/regent)
+
+set(regent_libraries regent_logic regent)
+set_target_properties(regent_logic PROPERTIES EXPORT_NAME logic)
+if(TARGET regent_testkit)
+  list(APPEND regent_libraries regent_testkit)
+  set_target_properties(regent_testkit PROPERTIES EXPORT_NAME testkit)
+endif()
+
+install(TARGETS ${regent_libraries} EXPORT regentTargets
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS regent_program)
+install(DIRECTORY messages/include/ runtime/include/ TYPE INCLUDE)
+install(FILES README.md TYPE DOC OPTIONAL)
+install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
+
+install(EXPORT regentTargets NAMESPACE regent:: DESTINATION ${regent_package_dir})
+write_basic_package_version_file(regentConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/regentConfig.cmake cmake/Dependencies.cmake
+              ${PROJECT_BINARY_DIR}/regentConfigVersion.cmake
+        DESTINATION ${regent_package_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The Regent maintainers")
+  set(CPACK_PACKAGE_DESCRIPTION
+      "The regent program, and the static libraries, headers and CMake package\n"
+      "with which an application embeds the controller or tests against it.")
+  string(JOIN "" CPACK_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION net)
+  # The program's own needs are worked out from its binary. The rest is for those who link Regent.
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+      "libabsl-dev, libcaf-dev, libsimdjson-dev, libspdlog-dev, libzookeeper-mt-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS zookeeper)
+  include(CPack)
+endif()
