@@ -75,10 +75,29 @@ struct FiveProcesses {
     });
   }
 
-  void lose_and_regain(int id) {
-    const BrokerId lost{id};
-    processes.at(id).kill();
+  void kill_and_restart(int id) {
     processes.erase(id);
+    check_survival(id);
+    start(id);
+    await_all_in_sync();
+  }
+
+  /// It resumes to find its sessions expired, and registers again.
+  void freeze_and_resume(int id) {
+    auto frozen = processes.extract(id);
+    frozen.mapped().freeze();
+    check_survival(id);
+    frozen.mapped().resume();
+    processes.insert(std::move(frozen));
+    await_all_in_sync();
+  }
+
+  [[nodiscard]] int controllers_host() const {
+    return value_of(admin.describe()).controller_id.value() - controller_ids_from;
+  }
+
+  void check_survival(int id) {
+    const BrokerId lost{id};
     const ClusterState state = await([&](const ClusterState& now) {
       return now.members->brokers.size() == process_count - 1 &&
              std::ranges::none_of(now.partitions, [&](const PartitionPtr& shard) {
@@ -91,8 +110,6 @@ struct FiveProcesses {
       return state.members->find(shard->leadership.leader) != nullptr &&
              shard->leadership.isr.size() == without(shard->assignment.replicas, {lost}).size();
     }));
-    start(id);
-    await_all_in_sync();
   }
 
   ZooKeeperServer zookeeper;
@@ -146,14 +163,15 @@ TEST_CASE_METHOD(FiveProcesses, "Five processes spread 256 partitions and surviv
     CHECK((spread.replicas[id] == 153 || spread.replicas[id] == 154));
   }
 
-  const int first_host = state.controller_id.value() - controller_ids_from;
-  lose_and_regain(first_host);
+  const int first_host = controllers_host();
+  kill_and_restart(first_host);
 
-  const int second_host = value_of(admin.describe()).controller_id.value() - controller_ids_from;
+  const int second_host = controllers_host();
   const auto bystander = std::ranges::find_if(processes, [&](const auto& entry) {
     return entry.first != first_host && entry.first != second_host;
   });
-  lose_and_regain(bystander->first);
+  kill_and_restart(bystander->first);
+  freeze_and_resume(controllers_host());
 
   for (auto& [id, process] : processes) {
     process.close_input();
