@@ -36,6 +36,7 @@ public:
     term_.modifications->watch(std::move(sightings_));
 
     co_await read_states();
+    co_await report_unusable();
     watch_states(term_, introduced_);
     co_await transition(term_, std::move(introduced_), rules::introduce, Tell::No);
     auto again = co_await rewrite_topics(rounds);
@@ -48,6 +49,12 @@ private:
     bool has_node = false;
     /// Set for a partition that the context does not have yet.
     std::optional<Assignment> assignment;
+  };
+
+  struct Unusable {
+    std::string path;
+    store::Node node;
+    std::string cause;
   };
 
   void take_topic(const std::string& name, const std::set<PartitionId>& wanted,
@@ -156,6 +163,18 @@ private:
     }
   }
 
+  /// A successor's work looks like damage to a controller that has yet to hear of its successor.
+  Task<> report_unusable() {
+    if (unusable_.empty()) {
+      co_return;
+    }
+    WriteGroup still_in_charge{store::Op::check(paths::controller_epoch, context_.epoch_version)};
+    co_await term_.commit_one(std::move(still_in_charge));
+    for (const auto& [path, node, cause] : unusable_) {
+      term_.set_aside_until_changed(path, node, cause);
+    }
+  }
+
   [[nodiscard]] Result<Leadership> usable_state(const store::Node& node,
                                                 const Leadership& known) const {
     if (absent(node)) {
@@ -200,8 +219,8 @@ private:
     partition.has_node = query.has_node;
     const bool was_set_aside = std::exchange(partition.set_aside, !stored);
     if (!stored) {
-      term_.set_aside_until_changed(paths::partition_state(partition.state->id), node,
-                                    stored.error().message);
+      unusable_.push_back(
+          {paths::partition_state(partition.state->id), node, stored.error().message});
     } else if (changed || was_set_aside) {
       term_.set_aside.remove(paths::partition_state(partition.state->id));
       follow_up(query.key, known);
@@ -281,6 +300,7 @@ private:
   Writer writer_;
   std::vector<Sighting> sightings_;
   std::vector<StateQuery> states_;
+  std::vector<Unusable> unusable_;
   PartitionKeys introduced_;
   std::vector<TopicKey> to_rewrite_;
 };
