@@ -177,6 +177,22 @@ void Scheduler::kill_all() {
   impl_->coordinator.clock().cancel_all();
 }
 
+std::vector<caf::actor_id> Scheduler::living_on(Node node) const {
+  std::vector<caf::actor_id> living;
+  for (const Impl::Resident& resident : impl_->residents) {
+    const caf::strong_actor_ptr actor = resident.actor.lock();
+    if (resident.node == node && actor &&
+        !actor->get()->getf(caf::abstract_actor::is_terminated_flag)) {
+      living.push_back(actor->id());
+    }
+  }
+  return living;
+}
+
+void Scheduler::kill_actor(caf::actor_id actor) {
+  Impl::send_kill(impl_->residents.at(actor).actor);
+}
+
 std::optional<Duration> Scheduler::next_timer() const {
   const auto& schedule = impl_->coordinator.clock().schedule();
   if (schedule.empty()) {

@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace regent::testkit {
 
@@ -33,6 +34,10 @@ public:
   /// Ends the node's actors ahead of whatever is in their mailboxes.
   void kill(Node node);
   void kill_all();
+  /// The node's actors that have not ended, the oldest first.
+  [[nodiscard]] std::vector<caf::actor_id> living_on(Node node) const;
+  /// Ends one actor, as an exception in it would.
+  void kill_actor(caf::actor_id actor);
 
   [[nodiscard]] std::optional<Duration> next_timer() const;
   /// Moves the clock forward to `time`, and sends the messages that are due.
