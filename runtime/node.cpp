@@ -92,7 +92,7 @@ bool Node::stop(std::chrono::milliseconds limit) {
   if (controller_) {
     const caf::scoped_actor self(*system_);
     // Any other error means that it had ended already.
-    self->request(*controller_, limit, Stop{})
+    compat::request(self, limit, *controller_, Stop{})
         .receive([](Stopped) {},
                  [&](const caf::error& error) { ended = error != caf::sec::request_timeout; });
   }

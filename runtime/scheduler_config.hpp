@@ -11,13 +11,8 @@ inline void configure_scheduler(caf::actor_system_config& config) {
   // Messages that an actor handles before others get its thread. CAF's default is no limit.
   constexpr std::size_t max_throughput = 256;
   // The default policy polls, and an idle controller should use no CPU.
-#if CAF_MAJOR_VERSION == 0
-  config.set("scheduler.policy", caf::atom("sharing"));
-  config.set("scheduler.max-throughput", max_throughput);
-#else
-  config.set("caf.scheduler.policy", "sharing");
-  config.set("caf.scheduler.max-throughput", max_throughput);
-#endif
+  compat::set_scheduler_policy(config, "sharing");
+  compat::set_scheduler_limit(config, "max-throughput", max_throughput);
 }
 
 } // namespace regent

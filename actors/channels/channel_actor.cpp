@@ -66,7 +66,7 @@ public:
 private:
   void open_link() {
     link_ = Owned(setup_.links(self_->system(), broker_));
-    self_->monitor(*link_);
+    compat::monitor(self_, *link_, [this](const caf::down_msg& down) { on_down(down); });
   }
 
   void send_next() {
@@ -152,9 +152,8 @@ struct SenderState {
 
 Channel::behavior_type run_channel(Channel::stateful_pointer<SenderState> self, ChannelSetup setup,
                                    Observer manager, BrokerInfo broker, Route first_route) {
-  auto* sender = &self->state.sender.emplace(self, std::move(setup), std::move(manager),
-                                             std::move(broker), std::move(first_route));
-  self->set_down_handler([sender](const caf::down_msg& down) { sender->on_down(down); });
+  auto* sender = &compat::state(self).sender.emplace(self, std::move(setup), std::move(manager),
+                                                     std::move(broker), std::move(first_route));
   return {
       [sender](Enqueue& batch) { sender->enqueue(batch); },
       [sender](const Route& route) { sender->reroute(route); },

@@ -54,7 +54,7 @@ public:
     if (open == channels_.end() || open->second.broker.epoch != broker.epoch) {
       Owned actor(
           spawn(self_->system(), setup_, caf::actor_cast<ManagerActor>(self_), broker, route_));
-      self_->monitor(*actor);
+      compat::monitor(self_, *actor, [this](const caf::down_msg& down) { on_down(down); });
       channels_[broker.id] = {broker, std::move(actor), dispatched_, dispatched_};
       settle_drains();
     } else if (open->second.broker != broker) {
@@ -171,8 +171,7 @@ struct ManagerState {
 
 ManagerActor::behavior_type run_manager(ManagerActor::stateful_pointer<ManagerState> self,
                                         ChannelSetup setup) {
-  auto* manager = &self->state.manager.emplace(self, std::move(setup));
-  self->set_down_handler([manager](const caf::down_msg& down) { manager->on_down(down); });
+  auto* manager = &compat::state(self).manager.emplace(self, std::move(setup));
   return {
       [manager](const Route& route) { manager->reroute(route); },
       [manager](const AddBroker& added) { manager->add(added.broker); },

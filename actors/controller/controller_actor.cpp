@@ -43,7 +43,6 @@ public:
   Ward(Self self, Wards& wards, Handle handle, std::string_view name, TermId term)
       : self_(self), wards_(wards), handle_(std::move(handle)) {
     wards_.try_emplace((*handle_).address(), std::string(name), term);
-    self_->monitor(*handle_);
   }
   Ward(const Ward&) = delete;
   Ward(Ward&&) = delete;
@@ -112,10 +111,9 @@ public:
 
   static ControllerActor::behavior_type behavior(Self self, ControllerSetup setup, StoreActor store,
                                                  LinkFactory links) {
-    self->monitor(store);
     auto host =
         std::make_shared<ActorHost>(self, std::move(setup), std::move(store), std::move(links));
-    self->set_down_handler([host = host.get()](const caf::down_msg& down) { host->mourn(down); });
+    host->monitor(*host->store_);
     return {
         [host](Event& event) { host->enqueue(std::move(event)); },
         [host, self](Call& call) {
@@ -207,8 +205,14 @@ private:
 
   [[nodiscard]] EventSink sink() const { return caf::actor_cast<EventSink>(self_); }
 
+  template <class Handle>
+  void monitor(const Handle& actor) {
+    compat::monitor(self_, actor, [this](const caf::down_msg& down) { mourn(down); });
+  }
+
   template <class Kind, class Handle>
   std::unique_ptr<Kind> adopt(Handle handle, std::string_view name, TermId term) {
+    monitor(handle);
     return std::make_unique<Kind>(self_, wards_, std::move(handle), name, term);
   }
 

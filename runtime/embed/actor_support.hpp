@@ -22,7 +22,7 @@ template <class Handle, class State, class... Args>
   using Self = typename Handle::template stateful_pointer<Slot<State>>;
   // They are not captured: spawning with no argument, CAF 0.17 dereferences a null pointer.
   const auto start = [](Self self, const Args&... given) -> typename Handle::behavior_type {
-    return self->state.value.emplace(self, given...).behavior();
+    return compat::state(self).value.emplace(self, given...).behavior();
   };
   return system.spawn(start, std::move(args)...);
 }
@@ -35,8 +35,7 @@ template <class Handle, class State, class... Args>
 /// Ends `self` when `other` ends, for whatever reason.
 template <class Self, class Handle>
 void end_with(Self* self, const Handle& other) {
-  self->set_down_handler([self](caf::down_msg& down) { self->quit(down.reason); });
-  self->monitor(other);
+  compat::monitor(self, other, [self](const caf::down_msg& down) { self->quit(down.reason); });
 }
 
 /// The answer to the request in hand. If the last copy goes unanswered, as when the actor ends, the

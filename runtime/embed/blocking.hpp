@@ -17,7 +17,7 @@ template <class Handle, class Request>
                                                               Request request) {
   Result<typename Request::Response> result;
   const caf::scoped_actor self(receiver->home_system(), true);
-  self->request(receiver, caf::infinite, std::move(request))
+  compat::request(self, caf::infinite, receiver, std::move(request))
       .receive([&](Result<typename Request::Response>& answer) { result = std::move(answer); },
                [&](const caf::error& error) {
                  result = failure(ErrorCode::NetworkException, "it was stopped meanwhile: {}",

@@ -1,7 +1,11 @@
 // All that the kit knows of CAF's test coordinator.
 #include "runtime/testkit/scheduler.hpp"
 
+#if CAF_MAJOR_VERSION == 0
 #include <caf/scheduler/test_coordinator.hpp>
+#else
+#include <caf/detail/test_coordinator.hpp>
+#endif
 
 #include <algorithm>
 #include <deque>
@@ -13,26 +17,109 @@ namespace regent::testkit {
 
 namespace {
 
-using Coordinator = caf::scheduler::test_coordinator;
-
 struct DeterministicConfig : caf::actor_system_config {
-  DeterministicConfig() { set("scheduler.policy", caf::atom("testing")); }
+  DeterministicConfig() { compat::set_scheduler_policy(*this, "testing"); }
 };
 
-/// An actor keeps a pointer to the unit that ran it last, and its promises use that pointer. The
-/// kit fulfils promises between steps, so it needs one that lasts; the coordinator's own do not.
-class Worker : public caf::execution_unit {
-public:
-  Worker(caf::actor_system& system, Coordinator& coordinator)
-      : caf::execution_unit(&system), coordinator_(&coordinator) {}
+using TimePoint = caf::actor_clock::time_point;
 
-  void exec_later(caf::resumable* job) override { coordinator_->jobs.push_back(job); }
+#if CAF_MAJOR_VERSION == 0
+
+/// What CAF's "testing" policy makes: a list of jobs, and a clock that stands still.
+class Coordinator : caf::execution_unit {
+public:
+  void attach(caf::actor_system& actors) {
+    system_ = &actors;
+    coordinator_ = &dynamic_cast<caf::scheduler::test_coordinator&>(actors.scheduler());
+  }
+
+  std::deque<caf::resumable*>& jobs() { return coordinator_->jobs; }
+
+  /// An actor keeps a pointer to the unit that ran it last, and its promises use that pointer. The
+  /// kit fulfils promises between steps, so it needs one that lasts; CAF's own do not.
+  caf::resumable::resume_result resume(caf::resumable& job) { return job.resume(this, 1); }
+
+  static void send_kill(const caf::strong_actor_ptr& actor) {
+    actor->enqueue(nullptr, caf::make_message_id(caf::message_priority::high),
+                   caf::make_message(caf::exit_msg{{}, caf::exit_reason::kill}), nullptr);
+  }
+
+  std::optional<TimePoint> next_timer() {
+    const auto& schedule = coordinator_->clock().schedule();
+    return schedule.empty() ? std::nullopt : std::optional(schedule.begin()->first);
+  }
+
+  void set_time(TimePoint time) {
+    coordinator_->clock().advance_time(time - coordinator_->clock().now());
+  }
+
+  void cancel_timers() { coordinator_->clock().cancel_all(); }
 
 private:
-  Coordinator* coordinator_;
+  void exec_later(caf::resumable* job) override { jobs().push_back(job); }
+
+  caf::scheduler::test_coordinator* coordinator_ = nullptr;
 };
 
+#else
+
+/// The same for CAF 1. A shared CAF exports neither the functions of these two classes nor their
+/// type information, so only their data is used.
+class Coordinator {
+public:
+  void attach(caf::actor_system& actors) {
+    coordinator_ = &static_cast<caf::detail::test_coordinator&>(actors.scheduler());
+    clock_ = &static_cast<caf::detail::test_actor_clock&>(actors.clock());
+  }
+
+  std::deque<caf::resumable*>& jobs() { return coordinator_->jobs; }
+
+  caf::resumable::resume_result resume(caf::resumable& job) { return job.resume(coordinator_, 1); }
+
+  static void send_kill(const caf::strong_actor_ptr& actor) {
+    actor->enqueue(caf::make_mailbox_element(nullptr,
+                                             caf::make_message_id(caf::message_priority::high),
+                                             caf::exit_msg{{}, caf::exit_reason::kill}),
+                   nullptr);
+  }
+
+  std::optional<TimePoint> next_timer() {
+    auto& timers = clock_->actions;
+    // A cancelled timer stays in the list.
+    while (!timers.empty() && timers.begin()->second.disposed()) {
+      timers.erase(timers.begin());
+    }
+    return timers.empty() ? std::nullopt : std::optional(timers.begin()->first);
+  }
+
+  void set_time(TimePoint time) {
+    clock_->current_time = time;
+    for (auto due = next_timer(); due && *due <= time; due = next_timer()) {
+      clock_->actions.extract(clock_->actions.begin()).mapped().run();
+    }
+  }
+
+  void cancel_timers() { std::exchange(clock_->actions, {}); }
+
+private:
+  caf::detail::test_coordinator* coordinator_ = nullptr;
+  caf::detail::test_actor_clock* clock_ = nullptr;
+};
+
+#endif
+
 } // namespace
+
+caf::behavior ignoring_all_but([[maybe_unused]] caf::event_based_actor& self,
+                               const caf::message_handler& handler) {
+#if CAF_MAJOR_VERSION == 0
+  self.set_error_handler([](caf::error&) {});
+  self.set_default_handler(caf::drop);
+  return handler;
+#else
+  return handler.or_else([](const caf::error&) {}, [](caf::message&) {});
+#endif
+}
 
 class Scheduler::Impl {
 public:
@@ -46,7 +133,7 @@ public:
   };
 
   Impl() {
-    worker = std::make_unique<Worker>(system, coordinator);
+    coordinator.attach(system);
     system.await_actors_before_shutdown(false);
     adopt(the_client);
   }
@@ -55,11 +142,11 @@ public:
   void adopt(Node node) { residents.resize(system.latest_actor_id() + 1, {node, {}}); }
 
   void collect() {
-    if (coordinator.jobs.empty()) {
+    if (coordinator.jobs().empty()) {
       return;
     }
     adopt(the_client);
-    for (caf::resumable* job : coordinator.jobs) {
+    for (caf::resumable* job : coordinator.jobs()) {
       auto& actor = dynamic_cast<caf::scheduled_actor&>(*job);
       Resident& resident = residents.at(actor.id());
       if (!resident.actor) {
@@ -67,13 +154,13 @@ public:
       }
       (frozen.contains(resident.node) ? suspended : ready).push_back({job, resident.node});
     }
-    coordinator.jobs.clear();
+    coordinator.jobs().clear();
   }
 
   void run(std::size_t index) {
     const Job job = ready.at(index);
     ready.erase(ready.begin() + static_cast<std::ptrdiff_t>(index));
-    if (job.actor->resume(worker.get(), 1) == caf::resumable::resume_later) {
+    if (coordinator.resume(*job.actor) == caf::resumable::resume_later) {
       ready.push_back(job);
     } else {
       intrusive_ptr_release(job.actor);
@@ -87,8 +174,9 @@ public:
     for (std::size_t next = 0; next < residents.size();) {
       collect();
       for (; next < residents.size(); ++next) {
-        if (doomed(residents[next].node)) {
-          send_kill(residents[next].actor);
+        if (const auto actor =
+                doomed(residents[next].node) ? residents[next].actor.lock() : nullptr) {
+          Coordinator::send_kill(actor);
         }
       }
       collect();
@@ -101,13 +189,6 @@ public:
     }
   }
 
-  static void send_kill(const caf::weak_actor_ptr& weak) {
-    if (const caf::strong_actor_ptr actor = weak.lock()) {
-      actor->enqueue(nullptr, caf::make_message_id(caf::message_priority::high),
-                     caf::make_message(caf::exit_msg{{}, caf::exit_reason::kill}), nullptr);
-    }
-  }
-
   static void transfer(std::vector<Job>& from, std::vector<Job>& to, Node node) {
     const auto on_node = [node](const Job& job) { return job.node == node; };
     std::ranges::copy_if(from, std::back_inserter(to), on_node);
@@ -116,10 +197,9 @@ public:
 
   DeterministicConfig config;
   /// Before the system, so as to outlive its actors.
-  std::unique_ptr<Worker> worker;
+  Coordinator coordinator;
   caf::actor_system system{config};
-  Coordinator& coordinator = dynamic_cast<Coordinator&>(system.scheduler());
-  caf::actor_clock::time_point start = coordinator.clock().now();
+  TimePoint start = system.clock().now();
 
   /// By actor id.
   std::vector<Resident> residents;
@@ -174,7 +254,7 @@ void Scheduler::kill_all() {
     set_frozen(*impl_->frozen.begin(), false);
   }
   impl_->kill([](Node) { return true; });
-  impl_->coordinator.clock().cancel_all();
+  impl_->coordinator.cancel_timers();
 }
 
 std::vector<caf::actor_id> Scheduler::living_on(Node node) const {
@@ -194,16 +274,15 @@ void Scheduler::kill_actor(caf::actor_id actor) {
 }
 
 std::optional<Duration> Scheduler::next_timer() const {
-  const auto& schedule = impl_->coordinator.clock().schedule();
-  if (schedule.empty()) {
+  const auto due = impl_->coordinator.next_timer();
+  if (!due) {
     return std::nullopt;
   }
-  return std::chrono::ceil<Duration>(schedule.begin()->first - impl_->start);
+  return std::chrono::ceil<Duration>(*due - impl_->start);
 }
 
 void Scheduler::set_time(Duration time) {
-  auto& clock = impl_->coordinator.clock();
-  clock.advance_time(impl_->start + time - clock.now());
+  impl_->coordinator.set_time(impl_->start + time);
 }
 
 } // namespace regent::testkit

@@ -48,4 +48,8 @@ private:
   std::unique_ptr<Impl> impl_;
 };
 
+/// A behaviour for `self` that drops other messages, and errors, where CAF would end an actor.
+[[nodiscard]] caf::behavior ignoring_all_but(caf::event_based_actor& self,
+                                             const caf::message_handler& handler);
+
 } // namespace regent::testkit

@@ -36,9 +36,7 @@ public:
   using caf::event_based_actor::event_based_actor;
 
   caf::behavior make_behavior() override {
-    set_error_handler([](caf::error&) {});
-    set_default_handler(caf::drop);
-    return {[this](const Errand& errand) { errand.run(this); }};
+    return ignoring_all_but(*this, {[this](const Errand& errand) { errand.run(this); }});
   }
 };
 

@@ -51,8 +51,8 @@ ClientActor::behavior_type client_actor(ClientActor::pointer self,
 std::unique_ptr<caf::actor_system> store_test_system() {
   struct Config : caf::actor_system_config {
     Config() {
-      set("scheduler.policy", caf::atom("sharing"));
-      set("scheduler.max-threads", 2);
+      compat::set_scheduler_policy(*this, "sharing");
+      compat::set_scheduler_limit(*this, "max-threads", 2);
     }
   };
   static Config config;

@@ -1,8 +1,7 @@
 // What the in-memory store offers beyond the contract.
 #include "runtime/store/memory_store.hpp"
+#include "runtime/testkit/scheduler.hpp"
 #include "tests/store/client.hpp"
-
-#include <caf/scheduler/test_coordinator.hpp>
 
 #include <thread>
 
@@ -68,10 +67,13 @@ TEST_CASE("threads that race for one node lose no update") {
 }
 
 TEST_CASE("the in-memory store runs under the deterministic scheduler") {
-  caf::actor_system_config config;
-  config.set("scheduler.policy", caf::atom("testing"));
-  caf::actor_system system(config);
-  auto& scheduler = dynamic_cast<caf::scheduler::test_coordinator&>(system.scheduler());
+  testkit::Scheduler scheduler;
+  caf::actor_system& system = scheduler.system();
+  const auto settle = [&] {
+    while (scheduler.ready() > 0) {
+      scheduler.run(0);
+    }
+  };
   const auto ensemble = std::make_shared<MemoryEnsemble>();
   {
     StoreClient client(system, spawn_memory_store(system, ensemble));
@@ -79,16 +81,16 @@ TEST_CASE("the in-memory store runs under the deterministic scheduler") {
     client.start_read({{{Read::Kind::Exists, "/e", Watch::Yes}}});
     client.start_multi({Op::create_ephemeral("/e", "")});
     CHECK(ensemble->sessions().empty());
-    scheduler.run();
+    settle();
     CHECK(client.reads_before_firing().size() == 1);
 
     const SessionId session = ensemble->read("/e").stat.owner;
     ensemble->expire_session(session);
     client.start_open();
-    scheduler.run();
+    settle();
     CHECK(client.expired() == std::vector{session});
     CHECK(ensemble->sessions().size() == 1);
   }
-  scheduler.run();
+  settle();
   CHECK(ensemble->sessions().empty());
 }
