@@ -37,5 +37,15 @@ function(regent_import target header library)
   endif()
 endfunction()
 
+# CAF 1 has a package of its own. An installed Regent names the version that it was built against,
+# and takes no other.
+if(NOT DEFINED regent_built_with_caf)
+  if(NOT TARGET CAF::core)
+    find_package(CAF 1.1 CONFIG QUIET)
+  endif()
+elseif(regent_built_with_caf AND NOT TARGET CAF::core)
+  regent_require(CAF ${regent_built_with_caf} EXACT CONFIG)
+endif()
 regent_import(CAF::core caf/all.hpp caf_core)
+
 regent_import(ZooKeeper::mt zookeeper/zookeeper.h zookeeper_mt)

@@ -21,7 +21,8 @@ install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 
 install(EXPORT regentTargets NAMESPACE regent:: DESTINATION ${regent_package_dir})
 write_basic_package_version_file(regentConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/regentConfig.cmake cmake/Dependencies.cmake
+configure_file(cmake/regentConfig.cmake.in regentConfig.cmake @ONLY)
+install(FILES cmake/Dependencies.cmake ${PROJECT_BINARY_DIR}/regentConfig.cmake
               ${PROJECT_BINARY_DIR}/regentConfigVersion.cmake
         DESTINATION ${regent_package_dir})
 
