@@ -41,7 +41,7 @@ endfunction()
 # and takes no other.
 if(NOT DEFINED regent_built_with_caf)
   if(NOT TARGET CAF::core)
-    find_package(CAF 1.1 CONFIG QUIET)
+    find_package(CAF 1.1 CONFIG QUIET GLOBAL)
   endif()
 elseif(regent_built_with_caf AND NOT TARGET CAF::core)
   regent_require(CAF ${regent_built_with_caf} EXACT CONFIG)
