@@ -77,7 +77,7 @@ private:
     const auto shard = find_partition(state_, {kv::topic, access.shard});
     const auto* leader = shard ? state_.members->find(shard->leadership.leader) : nullptr;
     if (const kv::Node node = leader != nullptr ? site_.connect(leader->address) : kv::Node{}) {
-      self_->request(node, 5s, access)
+      regent::compat::request(self_, 5s, node, access)
           .receive([&](kv::Value& value) { answer = std::move(value); }, [](const caf::error&) {});
     }
     return answer;

@@ -292,7 +292,7 @@ private:
 
 NodeImpl::behavior_type run_node(NodeImpl::stateful_pointer<NodeState> self, Site* site,
                                  const regent::BrokerContext& context) {
-  return self->state.start(*site, context);
+  return regent::compat::state(self).start(*site, context);
 }
 
 } // namespace
