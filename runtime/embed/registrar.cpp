@@ -35,12 +35,7 @@ public:
 
   Handle::behavior_type behavior() {
     return {[this](const store::WatchFired&) { look(); },
-            [this](store::SessionExpired expired) {
-              if (expired.session == session_) {
-                report(State::Lost, "its session has expired");
-                open_session();
-              }
-            },
+            [this](store::SessionExpired expired) { on_expiry(expired.session); },
             [this](RegistrarTick) { tick(); }};
   }
 
@@ -63,6 +58,15 @@ private:
       session_ = opened.session;
       look();
     });
+  }
+
+  /// A failed read shows it as well as the notice, which may have come before its session was
+  /// known.
+  void on_expiry(store::SessionId session) {
+    if (session == session_) {
+      report(State::Lost, "its session has expired");
+      open_session();
+    }
   }
 
   void schedule_tick() {
@@ -103,9 +107,11 @@ private:
     }
     busy_ = true;
     ask_store(store::WatchedRead{std::move(batch), Handle(self_)},
-              [this, session = session_, asked = self_->clock().now()](store::ReadResults& seen) {
+              [this, session = *session_, asked = self_->clock().now()](store::ReadResults& seen) {
                 busy_ = false;
-                if (session == session_ && seen.status == store::Status::Ok) {
+                if (seen.status != store::Status::Ok) {
+                  on_expiry(session);
+                } else if (session == session_) {
                   on_look(seen.nodes, asked);
                 }
                 catch_up();
