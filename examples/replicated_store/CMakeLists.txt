@@ -18,6 +18,7 @@ elseif(NOT TARGET regent::regent)
 endif()
 
 add_library(store_node STATIC node.cpp)
+target_include_directories(store_node PUBLIC .)
 target_link_libraries(store_node PUBLIC regent::regent)
 
 add_executable(replicated_store main.cpp)
@@ -27,7 +28,7 @@ enable_testing()
 add_test(NAME replicated_store COMMAND replicated_store)
 
 if(TARGET regent::testkit)
-  add_executable(failover_test failover_test.cpp)
+  add_executable(failover_test test/failover_test.cpp)
   target_link_libraries(failover_test PRIVATE store_node regent::testkit)
   add_test(NAME replicated_store_failover COMMAND failover_test)
 endif()
