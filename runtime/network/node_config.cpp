@@ -38,9 +38,21 @@ Result<wire::Payload> merged(const wire::RequestHeader& request, Response respon
   return encode_response(request, response);
 }
 
-/// Answers for Regent's node with `verdict`, and asks a broker about the rest.
+/// Removing a setting that the node does not have succeeds, as on a broker. The reassignment tool
+/// relies on that when it clears its throttles from every node.
+bool only_removes(const wire::IncrementalAlterConfigsRequest::Resource& resource) {
+  constexpr std::int8_t remove = 1;
+  return std::ranges::all_of(resource.configs,
+                             [](const auto& config) { return config.operation == remove; });
+}
+
+bool only_removes(const auto& /*resource*/) {
+  return false;
+}
+
+/// Answers for Regent's node, with `refusal` if there is one, and asks a broker about the rest.
 template <class Message, class Response>
-void split(Session& session, const Request& request, const Respond& respond, const Error& verdict) {
+void split(Session& session, const Request& request, const Respond& respond, const Error& refusal) {
   auto message = decode_request<Message>(request);
   if (!message) {
     respond(message.error());
@@ -53,6 +65,7 @@ void split(Session& session, const Request& request, const Respond& respond, con
       message->resources.push_back(std::move(resource));
       continue;
     }
+    const Error verdict = only_removes(resource) ? Error{} : refusal;
     own.push_back({own.size() + message->resources.size(),
                    {.error = verdict.code,
                     .message = verdict ? std::optional(verdict.message) : std::nullopt,

@@ -159,6 +159,15 @@ TEST_CASE_METHOD(ServerWorld, "the node answers for itself") {
   const wire::AlterConfigsRequest alter{{{wire::ResourceType::Broker, "900", {}}}};
   CHECK(ask<wire::AlterConfigsResponse>(alter, 2).resources.at(0).error ==
         ErrorCode::InvalidRequest);
+  const auto alter_throttle = [&](std::int8_t operation, std::optional<std::string> value) {
+    const wire::IncrementalAlterConfigsRequest request{
+        {{wire::ResourceType::Broker,
+          "900",
+          {{"leader.replication.throttled.rate", operation, std::move(value)}}}}};
+    return ask<wire::IncrementalAlterConfigsResponse>(request, 1).resources.at(0).error;
+  };
+  CHECK(alter_throttle(0, "1000") == ErrorCode::InvalidRequest);
+  CHECK(alter_throttle(1, std::nullopt) == ErrorCode::None);
   CHECK(broker.requests().empty());
 }
 
