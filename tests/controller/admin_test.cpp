@@ -45,20 +45,34 @@ TEST_CASE_METHOD(TestCluster, "CreateTopics names what is wrong, and writes noth
   REQUIRE_NOT_SENT(*this, Match<Commit>());
 }
 
-TEST_CASE_METHOD(TestCluster, "a request that times out still does its work") {
-  const auto timeout = GENERATE(0ms, 2000ms);
+TEST_CASE_METHOD(TestCluster,
+                 "a request with no time to wait is answered at once, and still done") {
   hold(Match<UpdateMetadata>());
-  const auto made = call(CreateTopics{{{"t"}}, timeout});
-  const auto grown = call(CreatePartitions{{{"t", 2}}, timeout});
-  advance(timeout);
-  CHECK(made->topics.at(0).error.code == Code::RequestTimedOut);
-  CHECK(grown->topics.at(0).error.code == Code::RequestTimedOut);
+  CHECK(call(CreateTopics{{{"t"}}, 0ms})->topics.at(0).error.code == Code::RequestTimedOut);
+  CHECK(call(CreatePartitions{{{"t", 2}}, 0ms})->topics.at(0).error.code == Code::RequestTimedOut);
   CHECK(state(1).stored());
-  const auto deleted = call(DeleteTopics{{{"t"}}, timeout});
-  advance(timeout);
-  CHECK(deleted->topics.at(0).error.code == Code::RequestTimedOut);
+  CHECK(call(DeleteTopics{{{"t"}}, 0ms})->topics.at(0).error.code == Code::RequestTimedOut);
   release();
   check_deleted();
+}
+
+TEST_CASE_METHOD(TestCluster, "a request that times out still does its work") {
+  given({{1, 2}});
+  move(ids({2, 3}));
+  const auto deleted = call(DeleteTopics{{{"t"}}, 5s});
+  advance(4s);
+  CHECK_FALSE(deleted.ready());
+  advance(1s);
+  CHECK(deleted->topics.at(0).error.code == Code::RequestTimedOut);
+  replicate();
+  check_deleted();
+}
+
+TEST_CASE_METHOD(TestCluster, "a silent broker holds an answer only briefly") {
+  freeze(3);
+  const auto made = call(CreateTopics{{{"t"}}});
+  advance(3s);
+  CHECK_FALSE(made->topics.at(0).error);
 }
 
 TEST_CASE_METHOD(TestCluster, "CreatePartitions grows a topic, or names what is wrong") {
@@ -208,7 +222,7 @@ TEST_CASE("no cancel or superseding move deletes the last in-sync replica") {
   TestCluster cluster({.brokers = 4});
   cluster.given({{1}});
   cluster.freeze(3);
-  cluster.move(ids({2, 3}));
+  cluster.write(plan_path, plan_json({{2, 3}}));
   cluster.replicate();
   cluster.crash(1);
   REQUIRE(cluster.isr("t", 0) == Ids{2});

@@ -43,7 +43,11 @@ void answer_when_done(Term& term, Caller caller, Response response,
         row.error = {ErrorCode::RequestTimedOut, "the work has begun, and goes on"};
       }
     }
-    answer_when_told(term, std::move(state->caller), std::move(state->response));
+    if (timeout.count() <= 0) {
+      state->caller.answer(std::move(state->response));
+    } else {
+      answer_when_told(term, std::move(state->caller), std::move(state->response));
+    }
   };
   term.wait(timeout, {ready, answer});
 }
