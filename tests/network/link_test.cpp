@@ -5,6 +5,7 @@
 #include "tests/network/peers.hpp"
 #include "tests/network/world.hpp"
 #include "tests/support/eventually.hpp"
+#include "tests/support/movable_name.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -71,6 +72,24 @@ TEST_CASE_METHOD(LinkWorld, "a link delivers on the route's listener, at the rou
 
   CHECK(deliver(link, {{3, 9}, "unknown"}));
   CHECK(first.requests().size() == 1);
+}
+
+TEST_CASE_METHOD(LinkWorld, "KAFKA-12193: a link resolves its broker's name at each connection") {
+  const FakeBroker fake(1, acknowledge);
+  BrokerInfo broker = fake.info();
+  broker.endpoints.at(0).host = movable_name;
+  move_name_to(loopback);
+  const auto link = link_to(broker);
+  CHECK(deliver(link));
+
+  move_name_to(vacant_loopback);
+  fake.hang_up();
+  // The first may fail for the old connection's end alone.
+  CHECK_FALSE(deliver(link));
+  CHECK_FALSE(deliver(link));
+  move_name_to(loopback);
+  CHECK(deliver(link));
+  CHECK(fake.requests().size() == 2);
 }
 
 TEST_CASE_METHOD(LinkWorld, "a link names the cause of a failure, and then recovers") {

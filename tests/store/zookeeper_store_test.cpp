@@ -1,6 +1,7 @@
 // What only a real server and a real network can do to a store.
 #include "runtime/store/zookeeper_store.hpp"
 #include "tests/store/client.hpp"
+#include "tests/support/movable_name.hpp"
 #include "tests/support/zookeeper_proxy.hpp"
 
 #include <spdlog/sinks/ringbuffer_sink.h>
@@ -93,6 +94,26 @@ TEST_CASE_METHOD(Proxied, "requests wait for the connection, and watches outlast
   them.write({Op::remove("/same")});
   CHECK(us.fired() == Paths{"/same"});
   CHECK(us.expired().empty());
+}
+
+TEST_CASE_METHOD(Proxied, "KAFKA-4041: the server's name is resolved again at each reconnection") {
+  const std::string address = proxy.address();
+  move_name_to(loopback);
+  StoreClient named = connect(movable_name + address.substr(address.find(':')) + chroot);
+  const SessionId own = named.open();
+
+  move_name_to(vacant_loopback);
+  proxy.cut();
+  await_line(lost_line);
+  REQUIRE(eventually([] { return name_lookups() >= 3; }));
+  auto read = named.start_read({{{Kind::Exists, "/"}}});
+  REQUIRE(eventually([] { return name_lookups() >= 6; }));
+  CHECK_FALSE(read.ready());
+
+  move_name_to(loopback);
+  CHECK(read.get().status == Status::Ok);
+  named.write({Op::create_ephemeral("/e", "")});
+  CHECK(them.get("/e").stat.owner == own);
 }
 
 TEST_CASE_METHOD(Proxied, "order holds while the connection breaks again and again") {
