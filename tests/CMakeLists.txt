@@ -51,7 +51,7 @@ foreach(target IN ITEMS store_node replicated_store failover_test)
 endforeach()
 
 # These drive the program itself, or install it.
-foreach(suite IN ITEMS daemon kafka package simulation)
+foreach(suite IN ITEMS daemon scenarios kafka package simulation)
   if(TARGET test_${suite})
     add_dependencies(test_${suite} regent_program)
   endif()
