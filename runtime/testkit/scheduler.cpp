@@ -270,7 +270,9 @@ std::vector<caf::actor_id> Scheduler::living_on(Node node) const {
 }
 
 void Scheduler::kill_actor(caf::actor_id actor) {
-  Impl::send_kill(impl_->residents.at(actor).actor);
+  if (const caf::strong_actor_ptr living = impl_->residents.at(actor).actor.lock()) {
+    Coordinator::send_kill(living);
+  }
 }
 
 std::optional<Duration> Scheduler::next_timer() const {
