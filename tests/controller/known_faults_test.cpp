@@ -128,6 +128,19 @@ TEST_CASE_METHOD(TestCluster, "KAFKA-14140: a dead or stopping broker cannot joi
   CHECK(isr("t", 0) == Ids{1, 2});
 }
 
+TEST_CASE("a leader that cannot take a refused proposal back is freed by a new epoch") {
+  const auto [protocol, rise] =
+      GENERATE(table<std::string, int>({{"3.0", 1}, {"3.2", 1}, {"3.3", 0}}));
+  TestCluster cluster({.broker_config = {{protocol_key, protocol}}});
+  cluster.given({{1, 2, 3}});
+  cluster.crash(3);
+  const LeaderEpoch before = cluster.state().leader_epoch;
+  CHECK(cluster.propose(cluster.proposal({1, 2, 3})) == Code::IneligibleReplica);
+  CHECK(cluster.state().leader_epoch.value() == before.value() + rise);
+  CHECK(cluster.isr("t", 0) == Ids{1, 2});
+  cluster.check_agreement();
+}
+
 TEST_CASE_METHOD(TestCluster, "KAFKA-6650: a half-made topic can be deleted") {
   given({{1, 2}, {2, 3}});
   crash(100);

@@ -55,6 +55,9 @@ Error accept_proposal(const ControllerContext& context, PartitionChange& change,
   for (const BrokerId broker : proposal.isr) {
     // A leader that is shutting down may still bring in the follower that will succeed it.
     if (broker != now.leader && !context.is_live(broker, change.key)) {
+      // A leader older than 3.3 cannot take a proposal back. Until its epoch rises it would wait
+      // for the refused replica, and acknowledge nothing.
+      change.raise_epoch = context.protocol() < ProtocolVersion{3, 3};
       return failure(ErrorCode::IneligibleReplica, "replica {} is offline or shutting down",
                      broker);
     }
