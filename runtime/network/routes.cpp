@@ -141,6 +141,12 @@ Response nothing_here(const Node& /*node*/, const Message& /*request*/) {
   return {};
 }
 
+/// One folder that holds nothing. Java's admin client takes an empty list for a refusal.
+wire::DescribeLogDirsResponse describe_log_dirs(const Node& /*node*/,
+                                                const wire::DescribeLogDirsRequest& /*request*/) {
+  return {.directories = {{.path = "(none)"}}};
+}
+
 /// Relayed, this would move the logs of whichever broker got it.
 wire::AlterReplicaLogDirsResponse move_logs(const Node& /*node*/,
                                             const wire::AlterReplicaLogDirsRequest& request) {
@@ -166,7 +172,7 @@ const std::map<wire::ApiKey, RouteEntry>& route_table() {
         answered_by(move_logs),
         answered_by(nothing_here<wire::ListGroupsRequest, wire::ListGroupsResponse>),
         answered_by(nothing_here<wire::ListTransactionsRequest, wire::ListTransactionsResponse>),
-        answered_by(nothing_here<wire::DescribeLogDirsRequest, wire::DescribeLogDirsResponse>),
+        answered_by(describe_log_dirs),
         {wire::describe_configs_api, describe_configs, Offer::ThoseBrokersShare},
         {wire::alter_configs_api, alter_configs, Offer::ThoseBrokersShare},
         {wire::incremental_alter_configs_api, incremental_alter_configs, Offer::ThoseBrokersShare},

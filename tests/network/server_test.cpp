@@ -149,7 +149,10 @@ TEST_CASE_METHOD(ServerWorld, "the node answers for itself") {
   CHECK(ask<wire::ListGroupsResponse>(wire::ListGroupsRequest{}, 5).groups.empty());
   CHECK(
       ask<wire::ListTransactionsResponse>(wire::ListTransactionsRequest{}, 1).transactions.empty());
-  CHECK(ask<wire::DescribeLogDirsResponse>(wire::DescribeLogDirsRequest{}, 4).directories.empty());
+  const auto log_dirs = ask<wire::DescribeLogDirsResponse>(wire::DescribeLogDirsRequest{}, 4);
+  REQUIRE(log_dirs.directories.size() == 1);
+  CHECK(log_dirs.directories[0].error == ErrorCode::None);
+  CHECK(log_dirs.directories[0].topics.empty());
   const wire::AlterReplicaLogDirsRequest move{{{"/d", {{"a", {PartitionId(0)}}}}}};
   CHECK(ask<wire::AlterReplicaLogDirsResponse>(move, 2).topics.at(0).partitions.at(0).error ==
         ErrorCode::InvalidRequest);
