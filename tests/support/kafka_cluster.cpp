@@ -23,6 +23,7 @@ log4j.appender.out.Target=System.err
 log4j.appender.out.layout=org.apache.log4j.PatternLayout
 log4j.appender.out.layout.ConversionPattern=[%d] %p %m (%c)%n
 log4j.logger.org.apache.zookeeper=WARN
+log4j.logger.kafka.server.KafkaServer=INFO
 )";
 
 std::filesystem::path jar_folder(const std::string& series) {
@@ -58,12 +59,15 @@ bool kafka_available(const std::string& series) {
   return false;
 }
 
+CommandLine kafka_jvm(const TempDir& folder, const std::string& log_level) {
+  const auto log_config = folder / "log4j.properties";
+  write_file(log_config, fmt::format(log4j_config, fmt::arg("level", log_level)));
+  return kafka_java(newest_kafka, log_config);
+}
+
 Outcome kafka_tool(const std::string& main_class, const CommandLine& arguments) {
   const TempDir folder("tool");
-  const auto log_config = folder / "log4j.properties";
-  write_file(log_config, fmt::format(log4j_config, fmt::arg("level", "WARN")));
-  return run(joined(kafka_java(newest_kafka, log_config), joined({main_class}, arguments)), {},
-             jvm_patience);
+  return run(joined(kafka_jvm(folder, "WARN"), joined({main_class}, arguments)), {}, jvm_patience);
 }
 
 std::string ListenerPorts::listeners() const {
@@ -72,7 +76,8 @@ std::string ListenerPorts::listeners() const {
 
 KafkaCluster::KafkaCluster(KafkaOptions options) : options_(std::move(options)) {
   ZnodeClient(server_.address()).create("/kafka");
-  write_file(folder_ / "log4j.properties", fmt::format(log4j_config, fmt::arg("level", "INFO")));
+  write_file(folder_ / "log4j.properties",
+             fmt::format(log4j_config, fmt::arg("level", options_.log_level)));
   for (int id = 1; id <= options_.brokers; ++id) {
     launch(id);
   }
@@ -189,9 +194,9 @@ void KafkaCluster::launch(int id) {
   auto& broker = brokers_[id];
   const auto config = folder_ / fmt::format("broker-{}.properties", id);
   write_file(config, properties(id));
-  broker.process.emplace(
-      joined(kafka_java(options_.series, folder_ / "log4j.properties"), {"kafka.Kafka", config}),
-      log_file(id, ++broker.starts));
+  broker.process.emplace(joined(kafka_java(options_.series, folder_ / "log4j.properties"),
+                                joined(options_.jvm, {"kafka.Kafka", config})),
+                         log_file(id, ++broker.starts));
 }
 
 void KafkaCluster::await_start(int id) {

@@ -19,6 +19,9 @@ inline constexpr const char* oldest_kafka = "3.0";
 /// If not, it says that the test is skipped, and the caller returns. Under CI=true it throws.
 [[nodiscard]] bool kafka_available(const std::string& series = newest_kafka);
 
+/// `java` for the newest Kafka, up to the main class. Its log's settings are put in `folder`.
+[[nodiscard]] CommandLine kafka_jvm(const TempDir& folder, const std::string& log_level);
+
 /// Runs one of the newest Kafka's tools, named by its class.
 [[nodiscard]] Outcome kafka_tool(const std::string& main_class, const CommandLine& arguments);
 
@@ -38,6 +41,11 @@ struct KafkaOptions {
   int brokers = 3;
   /// Of server.properties.
   std::map<std::string, std::string> overrides;
+  /// More options for `java`, and the level of the brokers' logs.
+  CommandLine jvm;
+  std::string log_level = "INFO";
+  /// Of ZooKeeper.
+  bool fsync = false;
 };
 
 /// Brokers and their ZooKeeper. All are running once it is constructed.
@@ -79,7 +87,7 @@ private:
 
   KafkaOptions options_;
   TempDir folder_{"kafka"};
-  ZooKeeperServer server_{{.tick = std::chrono::milliseconds(500)}};
+  ZooKeeperServer server_{{.tick = std::chrono::milliseconds(500), .fsync = options_.fsync}};
   ZnodeClient znodes_{zookeeper()};
   std::map<int, Broker> brokers_;
 };

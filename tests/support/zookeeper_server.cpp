@@ -27,7 +27,7 @@ admin.enableServer=false
 
 } // namespace
 
-ZooKeeperServer::ZooKeeperServer(ZooKeeperOptions options) {
+ZooKeeperServer::ZooKeeperServer(ZooKeeperOptions options) : jvm_(std::move(options.jvm)) {
   if (!std::filesystem::exists(zookeeper_jar)) {
     throw std::runtime_error(
         fmt::format("{} is missing; ./dev test installs what the tests need", zookeeper_jar));
@@ -46,11 +46,11 @@ void ZooKeeperServer::stop() {
 
 void ZooKeeperServer::start() {
   auto& server = process_.emplace(
-      java({"-cp", fmt::format("{}:{}", zookeeper_jar, zookeeper_logger_jar),
-            "-Dorg.slf4j.simpleLogger.showDateTime=true",
-            "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
-            "-Dzookeeper.jmx.log4j.disable=true", "org.apache.zookeeper.server.ZooKeeperServerMain",
-            folder_ / "zoo.cfg"}),
+      java(joined(jvm_, {"-cp", fmt::format("{}:{}", zookeeper_jar, zookeeper_logger_jar),
+                         "-Dorg.slf4j.simpleLogger.showDateTime=true",
+                         "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
+                         "-Dzookeeper.jmx.log4j.disable=true",
+                         "org.apache.zookeeper.server.ZooKeeperServerMain", folder_ / "zoo.cfg"})),
       folder_ / "zookeeper.log");
   const auto serving = [this] { return ask("srvr").find("Mode: standalone") != std::string::npos; };
   if (!eventually([&] { return !server.running() || serving(); }) || !server.running()) {

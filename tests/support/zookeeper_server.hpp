@@ -13,6 +13,8 @@ struct ZooKeeperOptions {
   /// Sessions expire on a tick, and last at least two. The longest is ten minutes, whatever this.
   std::chrono::milliseconds tick{100};
   bool fsync = false;
+  /// More options for `java`.
+  CommandLine jvm;
 };
 
 /// Debian's ZooKeeper server, alone on a loopback port. It is serving once constructed.
@@ -39,6 +41,7 @@ public:
 private:
   Process& process();
 
+  CommandLine jvm_;
   TempDir folder_{"zookeeper"};
   std::uint16_t port_ = free_port();
   std::optional<Process> process_;
