@@ -51,14 +51,14 @@ foreach(target IN ITEMS store_node replicated_store failover_test)
 endforeach()
 
 # These drive the program itself, or install it.
-foreach(suite IN ITEMS daemon scenarios kafka package simulation)
+foreach(suite IN ITEMS daemon differential scenarios kafka package simulation)
   if(TARGET test_${suite})
     add_dependencies(test_${suite} regent_program)
   endif()
 endforeach()
 
 # A suite says so when it skipped a test for want of Kafka, and none failed.
-foreach(test IN ITEMS kafka kafka_slow)
+foreach(test IN ITEMS differential differential_slow kafka kafka_slow)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "Some tests were skipped"
       RUN_SERIAL ON)
