@@ -1,0 +1,14 @@
+// The figures that both a controller and ZooKeeper alone are measured for.
+#pragma once
+
+namespace regent::bench::figures {
+
+inline constexpr const char* create = "Create all topics";
+inline constexpr const char* failure = "Broker failure";
+inline constexpr const char* shutdown = "Controlled shutdown";
+inline constexpr const char* reelection = "Re-election of the same process";
+inline constexpr const char* warm_standby = "Failover to a warm standby";
+inline constexpr const char* cold_start = "Cold start";
+inline constexpr const char* deletion = "Delete all topics";
+
+} // namespace regent::bench::figures
