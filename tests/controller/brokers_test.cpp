@@ -202,6 +202,16 @@ TEST_CASE_METHOD(TestCluster, "an election is unclean only once it is allowed, a
   CHECK(elect(Kind::Unclean) == Code::EligibleLeadersNotAvailable);
 }
 
+TEST_CASE_METHOD(TestCluster,
+                 "a move that brings the first live replica allows an unclean election") {
+  const bool allowed = GENERATE(false, true);
+  given({{1}});
+  configure("topics/t", unclean_key, allowed ? "true" : "false");
+  crash(1);
+  REQUIRE(move(ids({1, 2})) == Code::None);
+  CHECK(leader("t", 0) == (allowed ? 2 : -1));
+}
+
 TEST_CASE("the static unclean setting counts unless a nearer one forbids") {
   TestCluster cluster({.broker_config = {{unclean_key, "true"}, {protocol_key, "3.1"}}});
   const std::string forbidding = GENERATE("topics/other", "topics/t", "brokers/<default>");

@@ -87,6 +87,14 @@ Task<> start_moves(Term& term, const Targets& targets) {
   };
   const std::size_t written = co_await enact(term, keys, rule);
   watch_states(term, keys);
+  // A new replica may be the first that an unclean election could choose.
+  for (const PartitionKey key : keys) {
+    const Partition* partition = term.context.find(key);
+    if (partition != nullptr &&
+        rules::needs_unclean_election(term.context, key, *partition->state)) {
+      term.context.backlog.insert(key);
+    }
+  }
   if (written > 0) {
     term.log.info("{} partitions have a new target; {} are moving", written,
                   term.context.statistics.moving_partitions);
