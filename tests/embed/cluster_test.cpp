@@ -4,6 +4,8 @@
 #include "tests/embed/values.hpp"
 #include "tests/support/zookeeper_server.hpp"
 
+#include <caf/actor_registry.hpp>
+
 #include <regent/regent.hpp>
 
 #include <spdlog/sinks/ringbuffer_sink.h>
