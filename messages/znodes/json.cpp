@@ -94,6 +94,14 @@ std::int64_t Field::integer(const Range& range) const {
   return result;
 }
 
+double Field::number() const {
+  double result = 0;
+  if (value_.get(result) != simdjson::SUCCESS) {
+    mismatch("a number");
+  }
+  return result;
+}
+
 std::int64_t Field::integer_or_digits(const Range& range) const {
   if (!value_.is_string()) {
     return integer(range);

@@ -57,6 +57,7 @@ public:
 
   [[nodiscard]] std::string_view text(std::string_view expected = "a string") const;
   [[nodiscard]] std::int64_t integer(const Range& range) const;
+  [[nodiscard]] double number() const;
   /// Kafka writes some 64-bit numbers as strings.
   [[nodiscard]] std::int64_t integer_or_digits(const Range& range) const;
 
