@@ -44,6 +44,10 @@ struct ActorFailed {
   std::string cause;
 };
 struct Shutdown {};
+/// The next slice of a standby's reading ahead. Only the latest series goes on.
+struct Preload {
+  std::uint64_t series = 0;
+};
 
 // From listeners.
 
@@ -108,12 +112,13 @@ struct Request {
 struct Event {
   using Body = std::variant<
       event::Startup, event::ControllerChange, event::Reelect, event::Expire, event::BrokerProbed,
-      event::ActorFailed, event::Shutdown, event::BrokerChange, event::BrokerModifications,
-      event::TopicChange, event::PartitionModifications, event::TopicDeletion,
-      event::IsrChangeNotification, event::LogDirEventNotification, event::PreferredReplicaElection,
-      event::PartitionReassignment, event::ConfigChange, event::LeaderAndIsrResponseReceived,
-      event::StopReplicaResponseReceived, event::Step, event::AutoLeaderBalance,
-      event::TokenExpiryCheck, event::DeletionAnnounced, event::CallTimeout, event::Request>;
+      event::ActorFailed, event::Shutdown, event::Preload, event::BrokerChange,
+      event::BrokerModifications, event::TopicChange, event::PartitionModifications,
+      event::TopicDeletion, event::IsrChangeNotification, event::LogDirEventNotification,
+      event::PreferredReplicaElection, event::PartitionReassignment, event::ConfigChange,
+      event::LeaderAndIsrResponseReceived, event::StopReplicaResponseReceived, event::Step,
+      event::AutoLeaderBalance, event::TokenExpiryCheck, event::DeletionAnnounced,
+      event::CallTimeout, event::Request>;
 
   Body body;
   /// An event of a term that has ended is dropped.

@@ -132,6 +132,35 @@ Task<> Candidate::follow_brokers() {
   return term_ ? follow_roster(*term_) : review_role();
 }
 
+bool Candidate::warm_up(const Throne& throne) {
+  const bool warm = preloader_.is_warm(throne.epoch.stat.version);
+  if (!std::exchange(preload_scheduled_, true) || !warm) {
+    host_.post({event::Preload{++preload_series_}});
+  }
+  return warm;
+}
+
+Task<> Candidate::handle(event::Preload event) {
+  if (event.series != preload_series_) {
+    co_return;
+  }
+  preload_scheduled_ = false;
+  if (term_ || !session_) {
+    co_return;
+  }
+  const Preloader::Progress progress = co_await preloader_.step(host_);
+  preload_scheduled_ = true;
+  if (progress == Preloader::Progress::Busy) {
+    host_.post({event});
+    co_return;
+  }
+  host_.post_after(Preloader::pause, {event});
+  if (progress == Preloader::Progress::Warmed) {
+    setup_.log->info("warm: all partition states have been read ahead");
+    co_await review_role();
+  }
+}
+
 Task<> Candidate::review_role() {
   if (!session_) {
     co_return;
@@ -198,8 +227,15 @@ bool Candidate::may_displace(const store::Node& controller) {
 
 Task<> Candidate::stand(const Throne& throne) {
   const bool fit = co_await may_stand(throne);
-  if (!fit || !session_ || (!absent(throne.controller) && !may_displace(throne.controller))) {
+  if (!fit || !session_) {
     co_return;
+  }
+  if (!absent(throne.controller)) {
+    // The cluster has a controller meanwhile, so the slow reading is done before displacing it.
+    const bool warm = warm_up(throne);
+    if (!may_displace(throne.controller) || !warm) {
+      co_return;
+    }
   }
   const auto epoch = next_epoch(throne);
   if (!epoch) {
@@ -218,6 +254,7 @@ Task<> Candidate::stand(const Throne& throne) {
   term_began_ = setup_.now();
   waiting_for_.clear();
   term_ = std::make_unique<Term>(last_mandate_, setup_, host_, roster_);
+  term_->mirror = preloader_.hand_over(*fence);
   setup_.log->info("elected controller at epoch {}", *epoch);
   report(Role::Active);
   co_await take_charge(*term_);
@@ -227,6 +264,7 @@ void Candidate::end_term(const std::string& reason) {
   if (!term_) {
     return;
   }
+  preloader_.inherit(Mirror::of(term_->context));
   term_.reset();
   setup_.log->warn("resigned at epoch {}: {}", last_mandate_.epoch, reason);
   report(Role::Standby);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/controller/election.hpp"
+#include "actors/controller/preloader.hpp"
 #include "actors/controller/roster.hpp"
 #include "actors/controller/term/term.hpp"
 
@@ -35,6 +36,7 @@ public:
   Task<> handle(event::BrokerProbed event);
   Task<> handle(event::ActorFailed event);
   Task<> handle(event::Shutdown event);
+  Task<> handle(event::Preload event);
 
   /// Ends the term in the way that the exception calls for. It throws none itself.
   Task<> recover(std::exception_ptr interruption);
@@ -47,6 +49,8 @@ private:
   Task<bool> may_stand(const Throne& throne);
   [[nodiscard]] bool may_displace(const store::Node& controller);
   Task<> follow_brokers();
+  /// Starts or hurries the preloading. True if the mirror is whole already.
+  bool warm_up(const Throne& throne);
 
   void end_term(const std::string& reason);
   Task<> resign(const std::string& reason);
@@ -61,6 +65,9 @@ private:
   ControllerSetup setup_;
   Host& host_;
   Roster roster_;
+  Preloader preloader_;
+  std::uint64_t preload_series_ = 0;
+  bool preload_scheduled_ = false;
   std::optional<store::SessionId> session_;
   std::vector<std::unique_ptr<Child>> listeners_;
   std::unique_ptr<Term> term_;

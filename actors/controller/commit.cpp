@@ -46,7 +46,7 @@ std::vector<Flight> send_in_multis(Host& host, store::Version fence,
       send();
     }
     if (members.empty()) {
-      multi.ops.push_back(Op::check(paths::controller_epoch, fence));
+      multi = fenced_multi(fence);
     }
     multi.ops.insert(multi.ops.end(), group.begin(), group.end());
     members.push_back(index);
@@ -107,6 +107,21 @@ std::size_t bytes_of(const WriteGroup& group) {
                          [](std::size_t sum, const Op& op) { return sum + op.bytes(); });
 }
 
+store::Multi fenced_multi(store::Version fence) {
+  return {{Op::check(paths::controller_epoch, fence)}};
+}
+
+void throw_if_ousted(store::MultiResult result) {
+  if (result.status == store::Status::SessionExpired) {
+    throw SessionLost();
+  }
+  const bool conflict =
+      result.status == store::Status::BadVersion || result.status == store::Status::NoNode;
+  if (conflict && result.failed_op == 0) {
+    throw Deposed();
+  }
+}
+
 void Rounds::next() {
   if (++count_ > most_rounds) {
     throw TermFailed("writes to the store keep meeting conflicts");
@@ -129,18 +144,15 @@ Task<std::vector<Landing>> commit(Host& host, store::Version fence, std::vector<
   std::vector<std::size_t> unknown;
   for (const Flight& flight : flights) {
     const store::MultiResult result = co_await flight.reply;
+    throw_if_ousted(result);
     if (result.status == store::Status::Ok) {
       for (const std::size_t index : flight.groups) {
         landings[index] = Landing::Landed;
       }
-    } else if (result.status == store::Status::SessionExpired) {
-      throw SessionLost();
     } else if (result.status == store::Status::ReplyLost) {
       unknown.insert(unknown.end(), flight.groups.begin(), flight.groups.end());
     } else if (result.status == store::Status::TooLarge) {
       throw TermFailed("the store refused a multi that is within its stated limit");
-    } else if (result.failed_op == 0) {
-      throw Deposed();
     } else if (result.status == store::Status::Rejected) {
       landings[group_of_op(flight, groups, result.failed_op)] = Landing::Impossible;
     }

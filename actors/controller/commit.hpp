@@ -26,6 +26,11 @@ inline constexpr std::size_t max_group_bytes = store::max_multi_bytes - 512;
 
 [[nodiscard]] std::size_t bytes_of(const WriteGroup& group);
 
+/// A multi that so far holds only the check of /controller_epoch at `fence`.
+[[nodiscard]] store::Multi fenced_multi(store::Version fence);
+/// Throws SessionLost or Deposed, if the answer to such a multi means one of them.
+void throw_if_ousted(store::MultiResult result);
+
 /// Counts the rounds of a read, decide and commit loop. Each round halves the multis, so that one
 /// busy znode cannot hold back its neighbours for long.
 class Rounds {

@@ -128,8 +128,7 @@ Task<bool> release(Host& host, store::SessionId session, store::Version fence) {
       co_return !throne.owned_by(session);
     }
     // Without the check, this could remove the znode of someone who has won since the read.
-    store::Multi multi;
-    multi.ops.push_back(store::Op::check(paths::controller_epoch, fence));
+    store::Multi multi = fenced_multi(fence);
     multi.ops.push_back(store::Op::remove(paths::controller));
     status = co_await write_once(host, std::move(multi));
   }

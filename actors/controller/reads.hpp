@@ -41,6 +41,11 @@ auto decode(const store::Node& node, Decoder decoder) -> decltype(decoder(node.d
   return decoder(node.data);
 }
 
+[[nodiscard]] inline Result<Leadership> decode_state(const store::Node& node) {
+  return decode(
+      node, [&](std::string_view data) { return znodes::decode_state(data, node.stat.version); });
+}
+
 [[nodiscard]] inline bool absent(const store::Node& node) {
   return node.status == store::Status::NoNode;
 }

@@ -45,6 +45,7 @@ Task<> load_all_topics(Term& term) {
     queries.try_emplace(queries.end(), name);
   }
   co_await load_topics(term, std::move(queries));
+  term.mirror = {};
 }
 
 void resume(const ControllerContext& context, PartitionChange& change) {

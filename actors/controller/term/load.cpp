@@ -49,6 +49,10 @@ private:
     bool has_node = false;
     /// Set for a partition that the context does not have yet.
     std::optional<Assignment> assignment;
+    /// Set where the mirror's copy has been shown to be current.
+    const Leadership* mirrored = nullptr;
+
+    [[nodiscard]] bool needs_read() const { return has_node && mirrored == nullptr; }
   };
 
   struct Unusable {
@@ -143,22 +147,57 @@ private:
     }
   }
 
+  /// Not where a dead broker is still in the ISR: the last controller has most likely changed that.
+  [[nodiscard]] const Leadership* likely_current(PartitionKey key) const {
+    const Topic& topic = context_.at(key.topic);
+    const Mirror::Topic* copy = term_.mirror.find(topic.name, topic.created);
+    if (copy == nullptr || !copy->states.contains(key.partition)) {
+      return nullptr;
+    }
+    const Leadership& state = copy->states.at(key.partition);
+    const bool settled =
+        state.leader == no_leader || context_.offline_among(state.isr, key).empty();
+    return settled && state.controller_epoch <= context_.epoch ? &state : nullptr;
+  }
+
+  Task<> consult_mirror(std::span<StateQuery> batch) {
+    std::vector<StateQuery*> candidates;
+    std::vector<store::Op> checks;
+    for (StateQuery& query : batch) {
+      query.mirrored = query.has_node ? likely_current(query.key) : nullptr;
+      if (query.mirrored != nullptr) {
+        candidates.push_back(&query);
+        checks.push_back(store::Op::check(state_path(query.key), state_version(*query.mirrored)));
+      }
+    }
+    const auto holds = co_await check_versions(term_.host, context_.epoch_version, checks);
+    for (std::size_t index = 0; index < candidates.size(); ++index) {
+      if (!holds[index]) {
+        candidates[index]->mirrored = nullptr;
+      }
+    }
+  }
+
+  [[nodiscard]] std::string state_path(PartitionKey key) const {
+    return paths::partition_state({context_.at(key.topic).name, key.partition});
+  }
+
   Task<> read_states() {
     const store::Node no_state;
     for (std::size_t first = 0; first < states_.size(); first += reads_per_batch) {
       const auto batch =
           std::span(states_).subspan(first, std::min(reads_per_batch, states_.size() - first));
+      co_await consult_mirror(batch);
       Reads reads;
       for (const StateQuery& query : batch) {
-        if (query.has_node) {
-          reads.data(
-              paths::partition_state({context_.at(query.key.topic).name, query.key.partition}));
+        if (query.needs_read()) {
+          reads.data(state_path(query.key));
         }
       }
       const auto nodes = co_await reads.from(term_.host);
       auto node = nodes.begin();
       for (StateQuery& query : batch) {
-        take_state(query, query.has_node ? *node++ : no_state);
+        take_state(query, query.needs_read() ? *node++ : no_state);
       }
     }
   }
@@ -184,8 +223,7 @@ private:
       }
       return known;
     }
-    auto stored = decode(
-        node, [&](std::string_view data) { return znodes::decode_state(data, node.stat.version); });
+    auto stored = decode_state(node);
     if (stored && stored->controller_epoch > context_.epoch) {
       return failure(ErrorCode::StaleControllerEpoch,
                      "its controller_epoch is {}, and this controller's is {}",
@@ -206,7 +244,7 @@ private:
       state = *context_.at(query.key).state;
     }
     const Leadership known = state.leadership;
-    auto stored = usable_state(node, known);
+    auto stored = query.mirrored != nullptr ? Result(*query.mirrored) : usable_state(node, known);
     if (stored) {
       state.leadership = *stored;
     }

@@ -4,6 +4,7 @@
 #include "actors/controller/commit.hpp"
 #include "actors/controller/context.hpp"
 #include "actors/controller/host.hpp"
+#include "actors/controller/mirror.hpp"
 #include "actors/controller/roster.hpp"
 #include "actors/controller/set_aside.hpp"
 #include "actors/controller/setup.hpp"
@@ -56,6 +57,8 @@ public:
   std::unique_ptr<NodeWatcher> modifications;
   std::vector<std::unique_ptr<Child>> listeners;
 
+  /// Empty but for the first load.
+  Mirror mirror;
   Outbox outbox;
   History history;
   SetAsideList set_aside;
