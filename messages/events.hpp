@@ -38,6 +38,8 @@ struct BrokerProbed {
   BrokerId broker;
   BrokerEpoch epoch;
   std::optional<ConfigMap> config;
+  /// It took no connection. A broker registers before it opens its port.
+  bool unreachable = false;
 };
 /// One of the controller's own actors has died.
 struct ActorFailed {

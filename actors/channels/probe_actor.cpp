@@ -24,11 +24,17 @@ public:
     probe->ask();
     return {
         [probe](ProbeAgain) { probe->ask(); },
-        [probe](PatienceEnded) { probe->report_silence(); },
+        [probe](PatienceEnded) {
+          if (probe->known_ == Known::Nothing) {
+            probe->report(Known::Silent);
+          }
+        },
     };
   }
 
 private:
+  enum class Known : std::uint8_t { Nothing, Unreachable, Silent, Config };
+
   static constexpr std::chrono::milliseconds longest_pause{10'000};
 
   void ask() {
@@ -36,26 +42,23 @@ private:
         self_, *link_, DescribeBroker{spec_.listener},
         [this](BrokerConfig& answer) {
           link_ = {};
-          report(std::move(answer.config));
+          report(Known::Config, std::move(answer.config));
         },
-        [this](const caf::error&) {
-          report_silence();
+        [this](const caf::error& error) {
+          report(error == caf::sec::cannot_connect_to_node ? Known::Unreachable : Known::Silent);
           send_after(pause_, ProbeAgain{});
           pause_ = std::min(pause_ * 3 / 2, longest_pause);
         });
   }
 
-  void report_silence() {
-    if (!reported_) {
-      report(std::nullopt);
+  /// The controller hears only of progress.
+  void report(Known known, std::optional<ConfigMap> config = std::nullopt) {
+    if (known > known_) {
+      known_ = known;
+      compat::send(self_, controller_,
+                   Event{event::BrokerProbed{spec_.broker.id, spec_.broker.epoch, std::move(config),
+                                             known == Known::Unreachable}});
     }
-  }
-
-  void report(std::optional<ConfigMap> config) {
-    reported_ = true;
-    compat::send(
-        self_, controller_,
-        Event{event::BrokerProbed{spec_.broker.id, spec_.broker.epoch, std::move(config)}});
   }
 
   template <class Message>
@@ -68,7 +71,7 @@ private:
   EventSink controller_;
   Owned<BrokerLink> link_;
   std::chrono::milliseconds pause_{100};
-  bool reported_ = false;
+  Known known_ = Known::Nothing;
 };
 
 } // namespace

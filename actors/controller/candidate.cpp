@@ -181,6 +181,9 @@ Task<> Candidate::review_role() {
 }
 
 Task<bool> Candidate::may_stand(const Throne& throne) {
+  if (backing_off_) {
+    co_return false;
+  }
   Error obstacle = check_throne(throne);
   obstacle = obstacle ? obstacle : roster_.obstacle();
   // BrokerProbed brings the candidate back here.
@@ -200,7 +203,7 @@ Task<bool> Candidate::may_stand(const Throne& throne) {
     co_await create_persistent_paths(host_);
     vetted_ = true;
   }
-  co_return !backing_off_;
+  co_return true;
 }
 
 bool Candidate::may_displace(const store::Node& controller) {
@@ -310,6 +313,9 @@ Task<> Candidate::recover(std::exception_ptr interruption) {
   } catch (const std::exception& fault) {
     reason = fault.what();
     setup_.log->error("the controller has failed: {}", reason);
+    if (!vetted_) {
+      stop({ErrorCode::UnknownServerError, reason});
+    }
     back_off();
   }
   try {

@@ -13,7 +13,7 @@ namespace {
 
 using store::Op;
 
-constexpr std::size_t most_rounds = 64;
+constexpr std::size_t most_rounds = 32;
 
 /// One multi on its way, with the indexes of the groups in it.
 struct Flight {

@@ -38,6 +38,8 @@ public:
   /// Throws TermFailed when there have been too many.
   void next();
   [[nodiscard]] bool first() const { return count_ == 0; }
+  /// Once, when the conflicts have outlasted a fresh read.
+  [[nodiscard]] bool suspicious() const { return count_ == 2; }
   [[nodiscard]] bool last() const;
   [[nodiscard]] std::size_t ops_per_multi(std::size_t most) const;
 

@@ -32,25 +32,29 @@ Task<Throne> read_throne(Host& host) {
   co_return Throne{std::move(nodes[0]), std::move(nodes[1]), std::move(nodes[2])};
 }
 
-Task<> create_persistent_paths(Host& host) {
+Task<std::vector<store::Op>> missing_persistent_paths(Host& host) {
   std::vector<std::string> wanted = paths::persistent();
-  for (const char* own : {paths::regent_root, paths::regent_ids, paths::strays}) {
-    if (std::ranges::find(wanted, own) == wanted.end()) {
-      wanted.emplace_back(own);
+  wanted.emplace_back(paths::regent_root);
+  wanted.emplace_back(paths::regent_ids);
+  wanted.emplace_back(paths::strays);
+  Reads reads;
+  for (const std::string& path : wanted) {
+    reads.exists(path);
+  }
+  const auto nodes = co_await reads.synced().from(host);
+  std::vector<store::Op> creations;
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    if (absent(nodes[index])) {
+      creations.push_back(store::Op::create(wanted[index]));
     }
   }
+  co_return creations;
+}
+
+Task<> create_persistent_paths(Host& host) {
   for (Rounds rounds;; rounds.next()) {
-    Reads reads;
-    for (const std::string& path : wanted) {
-      reads.exists(path);
-    }
-    const auto nodes = co_await reads.synced().from(host);
     store::Multi multi;
-    for (std::size_t index = 0; index < wanted.size(); ++index) {
-      if (absent(nodes[index])) {
-        multi.ops.push_back(store::Op::create(wanted[index]));
-      }
-    }
+    multi.ops = co_await missing_persistent_paths(host);
     if (multi.ops.empty()) {
       co_return;
     }

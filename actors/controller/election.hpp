@@ -23,7 +23,9 @@ struct Throne {
 
 Task<Throne> read_throne(Host& host);
 
-/// Creates those of Kafka's and Regent's persistent paths that are missing.
+/// What it takes to have all of Kafka's and Regent's persistent paths.
+Task<std::vector<store::Op>> missing_persistent_paths(Host& host);
+/// Before standing, when there is no fence yet.
 Task<> create_persistent_paths(Host& host);
 
 /// Refuses an id that is in an assignment and was never a Regent's: its broker is only down.

@@ -95,7 +95,6 @@ Task<> Roster::read_registrations(std::vector<std::string> names) {
   names_ = std::move(names);
   modifications_->watch(std::move(sightings));
   publish_members();
-  derive_settings();
 }
 
 Roster::Entry Roster::admit(BrokerInfo broker) {
@@ -124,12 +123,15 @@ void Roster::record(event::BrokerProbed probed) {
   }
   Entry& entry = found->second;
   entry.heard = true;
-  consulted_ = true;
   if (probed.config) {
+    consulted_ = true;
     entry.config = std::move(probed.config);
     entry.probe.reset();
     derive_settings();
+  } else if (probed.unreachable && settings_.protocol) {
+    setup_->log->debug("broker {} takes no connection yet", probed.broker);
   } else if (settings_.protocol) {
+    consulted_ = true;
     setup_->log->warn("broker {} has not told its config; it is served at protocol {}, and is not "
                       "known to be free of an authorizer or a policy",
                       probed.broker, to_string(*settings_.protocol));
@@ -177,7 +179,7 @@ void Roster::publish_members() {
 void Roster::derive_settings() {
   std::vector<ConfigMap> configs;
   for (const auto& [id, entry] : entries_) {
-    if (entry.config) {
+    if (entry.config && !check_broker_config(id, *entry.config)) {
       configs.push_back(*entry.config);
     }
   }

@@ -29,9 +29,11 @@ public:
 
   /// The pointer changes exactly when the members do.
   [[nodiscard]] const MembershipPtr& members() const { return members_; }
-  /// Those last learnt stay when all brokers have gone.
+  /// They change only when a broker answers, so the death of a cautious broker is still handled
+  /// under its settings.
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  /// Whether the brokers have had their say in the settings, if only by silence.
+  /// Whether the brokers have had their say in the settings, if only by silence when they were
+  /// reached.
   [[nodiscard]] bool consulted() const { return consulted_; }
   /// Whether each broker has answered, or has had its time to.
   [[nodiscard]] bool all_heard() const;

@@ -23,7 +23,8 @@ void Client::send(Exchange exchange, OnReply on_reply) {
 
 void Client::abort(const Error& cause) {
   stream_.reset();
-  finish(failure(cause.code, "{}:{}: {}", exchange_.to.host, exchange_.to.port, cause.message));
+  finish(failure(may_have_sent_ ? cause.code : ErrorCode::BrokerNotAvailable, "{}:{}: {}",
+                 exchange_.to.host, exchange_.to.port, cause.message));
 }
 
 void Client::write() {

@@ -23,7 +23,7 @@ struct Exchange {
 /// next one.
 class Client {
 public:
-  /// Gets the response's payload.
+  /// Gets the response's payload. BrokerNotAvailable means that there was no connection.
   using OnReply = std::function<void(Result<wire::Bytes>)>;
 
   explicit Client(Reactor& reactor) : reactor_(&reactor), deadline_(reactor) {}

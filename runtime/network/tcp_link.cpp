@@ -186,8 +186,10 @@ private:
       if (Result<Response> response = body ? decode(*body) : body.error()) {
         promise.deliver(*std::move(response));
       } else {
-        promise.deliver(caf::make_error(caf::sec::runtime_error,
-                                        fmt::format("{}: {}", name, response.error())));
+        const bool reached = response.error().code != ErrorCode::BrokerNotAvailable;
+        promise.deliver(
+            caf::make_error(reached ? caf::sec::runtime_error : caf::sec::cannot_connect_to_node,
+                            fmt::format("{}: {}", name, response.error())));
       }
     };
     pending_.push_back({std::move(question), std::move(answer)});

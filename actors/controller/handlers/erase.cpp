@@ -132,6 +132,8 @@ Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& 
     } else {
       term.set_aside.add(paths::topic(term.context.at(key).name),
                          "it, its config or its marker cannot be removed, for an ACL or a child");
+      // No watch tells of a changed ACL. This event makes all waiting deletions due.
+      term.post_after(std::chrono::minutes(1), event::DeletionAnnounced{term.announced_wave});
     }
     first = last;
   }

@@ -24,14 +24,14 @@ Task<> record_own_id(Term& term) {
     }
     if (!ids.contains(term.setup.id)) {
       WriteGroup record{store::Op::create(paths::regent_id(term.setup.id))};
-      co_await term.commit_one(std::move(record));
+      co_await term.commit_one(std::move(record), rounds);
     }
   }
 }
 
 /// The states are about to be read, and all replicas to be asked, so these have nothing to add.
 Task<> discard_notices(Term& term, const char* parent) {
-  auto names = co_await read_children(term.host, parent);
+  auto names = co_await term.list(parent);
   for (std::string& name : names) {
     name = paths::child(parent, name);
   }
@@ -92,9 +92,9 @@ Task<> take_charge(Term& term) {
   co_await load_all_topics(term);
   const event::TopicDeletion markers;
   co_await handle(term, markers);
+  co_await load_strays(term);
   const std::size_t mended = co_await settle_stored(term);
 
-  co_await load_strays(term);
   const MembershipPtr members = context.members;
   for (const BrokerInfo& broker : members->brokers) {
     co_await chase_strays(term, broker.id);

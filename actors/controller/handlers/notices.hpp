@@ -22,7 +22,7 @@ struct Notices {
 template <class Content>
 Task<Notices<Content>> read_notices(Term& term, const char* parent,
                                     Result<Content> (*decoder)(std::string_view)) {
-  const auto names = co_await read_children(term.host, parent);
+  const auto names = co_await term.list(parent);
   std::vector<std::string> candidates;
   Reads reads;
   for (const std::string& name : names) {

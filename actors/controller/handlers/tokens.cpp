@@ -16,7 +16,7 @@ Task<> handle(Term& term, event::TokenExpiryCheck event) {
   } else if (event.series != 0) {
     co_return;
   }
-  const auto ids = co_await read_children(term.host, paths::tokens);
+  const auto ids = co_await term.list(paths::tokens);
   Reads reads;
   for (const std::string& id : ids) {
     reads.data(paths::child(paths::tokens, id));

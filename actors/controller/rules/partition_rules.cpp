@@ -34,6 +34,24 @@ void follow_assignment(PartitionChange& change) {
   change.raise_epoch = change.before->leadership.stored();
 }
 
+/// Kafka's controller drops a replica from the assignment before it does from the ISR, and may have
+/// been displaced in between. Such a member can never be elected, so it must not be the last.
+void drop_strangers_from_isr(const ControllerContext& context, PartitionChange& change) {
+  const PartitionState& before = *change.before;
+  const BrokerList& replicas = before.assignment.replicas;
+  if (is_subset(before.leadership.isr, replicas)) {
+    return;
+  }
+  BrokerList proper =
+      only(before.leadership.isr, [&](BrokerId id) { return contains(replicas, id); });
+  const bool stranger_stays_leader = !contains(replicas, before.leadership.leader) &&
+                                     has_serving_leader(context, change.key, before) &&
+                                     !any_live(context, change.key, proper);
+  if (!proper.empty() && !stranger_stays_leader) {
+    change.after.leadership.isr = std::move(proper);
+  }
+}
+
 void settle_leader(const ControllerContext& context, PartitionChange& change) {
   const BrokerId leader = change.before->leadership.leader;
   if (!has_serving_leader(context, change.key, *change.before)) {
@@ -94,6 +112,7 @@ void settle(const ControllerContext& context, PartitionChange& change) {
     change.after.assignment = {.replicas = change.after.assignment.target()};
   }
   follow_assignment(change);
+  drop_strangers_from_isr(context, change);
   settle_leader(context, change);
 
   // The leader goes last, so that it is the one kept when the whole ISR is lost.

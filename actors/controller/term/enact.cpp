@@ -122,7 +122,7 @@ void apply(Term& term, PartitionChange& change) {
 void give_up(Term& term, const PartitionChange& change) {
   // Frozen until its znode next changes, so that the same write is not tried for ever.
   Topic& topic = term.context.at(change.key.topic);
-  const std::string cause = "it cannot be written, for its size or its ACL";
+  const std::string cause = "it cannot be written, for its size or for an ACL on it or above it";
   if (change.after.assignment != change.before->assignment) {
     topic.set_aside = true;
     term.set_aside.add(paths::topic(topic.name), cause);
@@ -158,6 +158,9 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
     }
     if (group == WritePlan::deferred) {
       outcome.deferred.push_back(change.key);
+    } else if (group == WritePlan::oversized) {
+      term.log.error("{} is not moved: its topic's znode has no room for more moves at once",
+                     change.before->id);
     } else if (group != WritePlan::unwritten && landings[group] == Landing::Conflict) {
       outcome.conflicts.push_back(change.key);
     } else if (group != WritePlan::unwritten && landings[group] == Landing::Impossible) {
@@ -190,7 +193,11 @@ Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& 
     seal(term.context, change);
   }
   WritePlan plan = plan_writes(term.context, decision, permits);
-  const auto landings = co_await term.commit(std::move(plan.groups), rounds);
+  auto landings = co_await term.commit(std::move(plan.groups), rounds);
+  if (rounds.last()) {
+    // Reading does not show what is in their way, and they are no reason to stop serving the rest.
+    std::ranges::replace(landings, Landing::Conflict, Landing::Impossible);
+  }
   co_return apply_landed(term, decision, plan.group_of, landings);
 }
 

@@ -82,6 +82,9 @@ private:
       }
     } else if (topic == nullptr) {
       topic = &context_.add_topic(name, node.stat.created);
+      if (term_.set_aside.contains(path)) {
+        mended_.insert(topic->key);
+      }
     }
 
     const std::set<std::string> listed(listing.children.begin(), listing.children.end());
@@ -278,6 +281,9 @@ private:
         !as_leaders_do) {
       partition.epoch_floor =
           std::max(known.leader_epoch, partition.epoch_floor.value_or(LeaderEpoch{}));
+    } else if (now.stored() && mended_.contains(key.topic)) {
+      // Its leader was told that there is no such topic, and changes no ISR until a new epoch.
+      partition.epoch_floor = now.leader_epoch;
     } else if (!partition.epoch_floor) {
       announce(key, !as_leaders_do || now == known);
     }
@@ -340,6 +346,8 @@ private:
   std::vector<StateQuery> states_;
   std::vector<Unusable> unusable_;
   PartitionKeys introduced_;
+  /// Topics that were set aside before they were ever loaded.
+  std::set<TopicKey> mended_;
   std::vector<TopicKey> to_rewrite_;
 };
 

@@ -1,7 +1,9 @@
 #include "actors/controller/term/term.hpp"
 
+#include "actors/controller/election.hpp"
 #include "actors/controller/reads.hpp"
 #include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
 
 #include <algorithm>
 
@@ -53,15 +55,34 @@ void Term::forget_partitions(const PartitionKeys& keys) {
 }
 
 Task<std::vector<Landing>> Term::commit(std::vector<WriteGroup> groups, Rounds rounds) {
-  return regent::commit(host, context.epoch_version, std::move(groups),
-                        rounds.ops_per_multi(setup.ops_per_multi));
+  const std::size_t op_limit = rounds.ops_per_multi(setup.ops_per_multi);
+  if (rounds.suspicious()) {
+    // Operators remove /admin/delete_topics and the like. A new producer id block would repeat ids.
+    std::vector<WriteGroup> parents(1);
+    parents.front() = co_await missing_persistent_paths(host);
+    std::erase(parents.front(), store::Op::create(paths::producer_id_block));
+    co_await regent::commit(host, context.epoch_version, std::move(parents), op_limit);
+  }
+  auto landings = co_await regent::commit(host, context.epoch_version, std::move(groups), op_limit);
+  co_return landings;
 }
 
-Task<Landing> Term::commit_one(WriteGroup group) {
+Task<Landing> Term::commit_one(WriteGroup group, Rounds rounds) {
   std::vector<WriteGroup> groups;
   groups.push_back(std::move(group));
-  const auto landings = co_await commit(std::move(groups));
+  const auto landings = co_await commit(std::move(groups), rounds);
   co_return landings.front();
+}
+
+Task<std::vector<std::string>> Term::list(std::string parent) {
+  Reads reads;
+  auto nodes = co_await reads.children(parent).from(host);
+  if (nodes.front().exists() || absent(nodes.front())) {
+    set_aside.remove(parent);
+  } else {
+    set_aside.add(parent, "it cannot be listed: " + to_string(nodes.front().status));
+  }
+  co_return std::move(nodes.front().children);
 }
 
 Task<> Term::remove_all(std::vector<std::string> paths) {

@@ -85,7 +85,9 @@ public:
   void forget_partitions(const PartitionKeys& keys);
 
   Task<std::vector<Landing>> commit(std::vector<WriteGroup> groups, Rounds rounds = Rounds());
-  Task<Landing> commit_one(WriteGroup group);
+  Task<Landing> commit_one(WriteGroup group, Rounds rounds = Rounds());
+  /// The children of a parent that the controller can do without: none if it may not be listed.
+  Task<std::vector<std::string>> list(std::string parent);
   /// Removes those of the znodes that are there. One that cannot be removed is set aside.
   Task<> remove_all(std::vector<std::string> paths);
 

@@ -1,6 +1,7 @@
 #include "actors/controller/term/write_plan.hpp"
 
 #include "actors/controller/term/strays.hpp"
+#include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -54,27 +55,48 @@ WriteGroup partition_writes(const ControllerContext& context, const PartitionCha
   return ops;
 }
 
+/// A topic's znode always leaves room for one partition's state and stray records beside it.
+constexpr std::size_t room_to_end_a_move = 8192;
+
+/// As its lists are written, each under the partition's number.
+std::size_t bytes_in_znode(const Assignment& assignment) {
+  constexpr std::size_t number_and_brackets = 13;
+  std::size_t bytes = 0;
+  for (const BrokerList* list : {&assignment.replicas, &assignment.adding, &assignment.removing}) {
+    bytes +=
+        list->empty() ? 0 : number_and_brackets + fmt::formatted_size("{}", fmt::join(*list, ","));
+  }
+  return bytes;
+}
+
 /// The group that rewrites one topic's znode, for as many changes as fit beside it.
 class TopicRewrite {
 public:
   explicit TopicRewrite(const Topic& topic)
-      : topic_(&topic), draft_(topic.znode()), bytes_(set_topic().bytes()) {}
+      : topic_(&topic), draft_(topic.znode()), znode_bytes_(set_topic().bytes()) {}
 
-  bool add(const PartitionChange& change, WriteGroup ops) {
-    // An id takes at most eleven bytes in each of the three lists.
-    const std::size_t growth = 64 + (33 * change.after.assignment.replicas.size());
-    bytes_ += growth + bytes_of(ops);
-    if (bytes_ > max_group_bytes && taken_ > 0) {
-      return false;
+  /// Absent if it is taken, else why not.
+  std::optional<std::size_t> add(const PartitionChange& change, WriteGroup ops) {
+    const std::size_t was = bytes_in_znode(change.before->assignment);
+    const std::size_t growth = std::max(bytes_in_znode(change.after.assignment), was) - was;
+    if (growth > 0 && znode_bytes_ + growth > max_group_bytes - room_to_end_a_move) {
+      return WritePlan::oversized;
     }
+    if (taken_ > 0 && znode_bytes_ + growth + other_bytes_ + bytes_of(ops) > max_group_bytes) {
+      return WritePlan::deferred;
+    }
+    znode_bytes_ += growth;
+    other_bytes_ += bytes_of(ops);
     ++taken_;
     draft_.partitions[change.key.partition] = change.after.assignment;
     std::ranges::move(ops, std::back_inserter(ops_));
-    return true;
+    return std::nullopt;
   }
 
   WriteGroup finish() && {
-    ops_.insert(ops_.begin(), set_topic());
+    if (taken_ > 0) {
+      ops_.insert(ops_.begin(), set_topic());
+    }
     return std::move(ops_);
   }
 
@@ -85,7 +107,8 @@ private:
 
   const Topic* topic_;
   znodes::Topic draft_;
-  std::size_t bytes_;
+  std::size_t znode_bytes_;
+  std::size_t other_bytes_ = 0;
   std::size_t taken_ = 0;
   WriteGroup ops_;
 };
@@ -112,8 +135,7 @@ void plan_topic(const ControllerContext& context, std::span<const PartitionChang
         rewrite_group = plan.groups.size();
         plan.groups.emplace_back();
       }
-      plan.group_of.push_back(rewrite->add(change, std::move(ops)) ? rewrite_group
-                                                                   : WritePlan::deferred);
+      plan.group_of.push_back(rewrite->add(change, std::move(ops)).value_or(rewrite_group));
     } else if (ops.empty()) {
       plan.group_of.push_back(WritePlan::unwritten);
     } else {

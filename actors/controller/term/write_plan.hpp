@@ -17,6 +17,9 @@ struct WritePlan {
   /// There was no room beside its topic's znode, so it must be decided again.
   static constexpr std::size_t deferred = unwritten - 1;
 
+  /// Its topic's znode cannot grow that much. Changes that shrink it still go through.
+  static constexpr std::size_t oversized = unwritten - 2;
+
   std::vector<WriteGroup> groups;
   /// For each change, the index of its group or one of the above.
   std::vector<std::size_t> group_of;
