@@ -71,6 +71,11 @@ void serve_description(World& world, Machine& machine, const Exchange::Ptr& exch
     send_back(*exchange, promise, {machine.broker_options.config});
   } else if (tells && machine.kind == Machine::Kind::UserBroker) {
     ask_host(world, machine.hosted.host, DescribeBroker{}, exchange, promise);
+  } else if (!tells) {
+    // It is reached, and hangs up.
+    exchange->reply(std::nullopt, [answer = promise](Packet&) mutable {
+      answer.deliver(caf::make_error(caf::sec::runtime_error));
+    });
   } else {
     exchange->fail();
   }
