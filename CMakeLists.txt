@@ -4,6 +4,7 @@ project(regent VERSION 0.1.0 DESCRIPTION "Kafka's ZooKeeper-mode controller as C
 
 option(REGENT_BUILD_TESTS "Build Regent's tests" ${PROJECT_IS_TOP_LEVEL})
 option(REGENT_INSTALL "Install and package Regent" ${PROJECT_IS_TOP_LEVEL})
+option(REGENT_UNITY "Compile each folder as one unit: faster from cold, slower after an edit" ON)
 option(REGENT_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

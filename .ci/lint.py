@@ -93,7 +93,10 @@ def flags_by_folder(build):
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         wanted = (word for word in words if word.startswith(("-I", "-isystem", "-D", "-std=")))
-        flags[Path(entry["file"]).parent].update(dict.fromkeys(wanted))
+        file = Path(entry["file"])
+        # A unity file stands for the folder whose sources it includes.
+        source = Path(INCLUDE.findall(file.read_text())[0]) if "Unity" in file.parts else file
+        flags[source.parent].update(dict.fromkeys(wanted))
     return {folder: list(words) for folder, words in flags.items()}
 
 

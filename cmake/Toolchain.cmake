@@ -2,6 +2,9 @@
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# -O3 takes much longer to compile CAF's templates.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 # Every .cpp file below the given folders.
 function(regent_sources result)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
@@ -25,6 +28,8 @@ function(regent_options target)
     -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
     # GCC 12 reports these inside the standard library's own string and variant code.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+    # GCC takes a source file that is joined with others for a header.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
     -fPIC -fno-semantic-interposition
     $<$<BOOL:${REGENT_WERROR}>:-Werror>)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
@@ -33,10 +38,26 @@ function(regent_options target)
     PRIVATE absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings)
 endfunction()
 
+# Most of a file's compile time goes into templates that its neighbours instantiate too.
+function(regent_join_folders target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE folder)
+    cmake_path(GET folder PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # regent_target(TARGET [PCH logic|caf|tests]). Targets that name the same PCH share one copy.
 function(regent_target target)
   cmake_parse_arguments(arg "" PCH "" ${ARGN})
   regent_options(${target})
+  if(REGENT_UNITY AND arg_PCH)
+    regent_join_folders(${target})
+  endif()
   if(NOT arg_PCH OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
     return()
   endif()

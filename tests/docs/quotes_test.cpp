@@ -27,11 +27,23 @@ Lines trimmed_lines(const std::string& text) {
   return lines;
 }
 
+/// A text that names, in quotes, each source that is compiled alone or as part of a unity file.
+std::string compiled_files() {
+  std::string text = read_file(binary_dir() / "compile_commands.json");
+  for (const std::string& line : trimmed_lines(text)) {
+    const Lines words = absl::StrSplit(line, '"');
+    if (words.size() > 3 && words[1] == "file" && words[3].ends_with("_cxx.cxx")) {
+      text += read_file(words[3]);
+    }
+  }
+  return text;
+}
+
 /// What is wrong with the page's C++ blocks, each with its line.
 Lines misquotations(const std::string& page) {
   constexpr std::string_view opening = "<!-- from ";
   constexpr std::string_view closing = " -->";
-  const std::string compiled = read_file(binary_dir() / "compile_commands.json");
+  const std::string compiled = compiled_files();
   const Lines lines = trimmed_lines(page);
   Lines faults;
   for (auto fence = lines.begin(); fence != lines.end(); ++fence) {
