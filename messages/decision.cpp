@@ -5,7 +5,7 @@
 namespace regent {
 
 void Orders::give(BrokerId broker, Order::Kind kind) {
-  const auto earlier = std::ranges::find(orders_, broker, &Order::broker);
+  auto* const earlier = std::ranges::find(orders_, broker, &Order::broker);
   if (earlier == orders_.end()) {
     orders_.push_back({broker, kind});
   } else if (earlier->kind != Order::Kind::ServeNew || kind != Order::Kind::Serve) {

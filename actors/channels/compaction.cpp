@@ -13,7 +13,7 @@ namespace {
 using Mode = StopReplica::Mode;
 
 /// One entry of a LeaderAndIsr or of a StopReplica.
-struct ReplicaStep {
+struct QueuedOrder {
   PartitionPtr partition;
   /// Absent for a LeaderAndIsr.
   std::optional<Mode> stop;
@@ -28,9 +28,9 @@ struct ReplicaStep {
 /// What a broker must still be told of its replica of one partition, in order.
 class ReplicaSteps {
 public:
-  void add(ReplicaStep step) {
+  void add(QueuedOrder step) {
     // A topic that merely gains an id is the same topic.
-    drop_if([&](const ReplicaStep& old) {
+    drop_if([&](const QueuedOrder& old) {
       const auto& id = old.partition->topic_id;
       return !old.deletes() && !id.empty() && id != step.partition->topic_id;
     });
@@ -39,17 +39,17 @@ public:
     } else if (step.deletes()) {
       add_deletion(std::move(step));
     } else {
-      drop_if([](const ReplicaStep& old) { return old.stop == Mode::Keep; });
+      drop_if([](const QueuedOrder& old) { return old.stop == Mode::Keep; });
       steps_.push_back(std::move(step));
     }
   }
 
   [[nodiscard]] bool empty() const { return steps_.empty(); }
-  [[nodiscard]] const ReplicaStep& front() const { return steps_.front(); }
+  [[nodiscard]] const QueuedOrder& front() const { return steps_.front(); }
   void pop() { steps_.erase(steps_.begin()); }
 
 private:
-  void add_role(ReplicaStep step) {
+  void add_role(QueuedOrder step) {
     for (auto& old : steps_) {
       if (!old.stop && old.leader != nullptr && old.epoch() >= step.epoch()) {
         // The broker acts on an epoch once, so a repeat must not pass a StopReplica in between.
@@ -61,7 +61,7 @@ private:
       }
       step.is_new = step.is_new || old.is_new;
     }
-    drop_if([&](const ReplicaStep& old) {
+    drop_if([&](const QueuedOrder& old) {
       if (!old.stop) {
         return step.leader != nullptr || old.leader == nullptr;
       }
@@ -70,9 +70,9 @@ private:
     steps_.push_back(std::move(step));
   }
 
-  void add_deletion(ReplicaStep step) {
+  void add_deletion(QueuedOrder step) {
     const bool whole_topic = step.stop == Mode::DeleteTopic;
-    drop_if([&](const ReplicaStep& old) {
+    drop_if([&](const QueuedOrder& old) {
       const bool same_topic = old.partition->topic_id == step.partition->topic_id;
       return old.stop == Mode::DeleteTopic ? whole_topic && same_topic
                                            : whole_topic || same_topic || !old.deletes();
@@ -88,7 +88,7 @@ private:
     steps_.erase(std::remove_if(steps_.begin(), steps_.end(), unwanted), steps_.end());
   }
 
-  absl::InlinedVector<ReplicaStep, 1> steps_;
+  absl::InlinedVector<QueuedOrder, 1> steps_;
 };
 
 /// A request has room for one id for each topic name. Entries with a later id go in a later batch.

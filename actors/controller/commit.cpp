@@ -70,10 +70,13 @@ std::size_t group_of_op(const Flight& flight, const std::vector<WriteGroup>& gro
 
 /// A sequential node's name is not known, so it shows nothing.
 const Op* witness_of(const WriteGroup& group) {
-  const auto found = std::find_if(group.rbegin(), group.rend(), [](const Op& op) {
-    return op.writes() && op.kind != Op::Kind::CreateSequential;
-  });
-  return found == group.rend() ? nullptr : &*found;
+  const Op* witness = nullptr;
+  for (const Op& op : group) {
+    if (op.writes() && op.kind != Op::Kind::CreateSequential) {
+      witness = &op;
+    }
+  }
+  return witness;
 }
 
 bool shows(const store::Node& node, const Op& op) {

@@ -25,6 +25,14 @@ void split_into(std::vector<CheckRun>& runs, CheckRun whole, std::size_t length)
   }
 }
 
+/// How many of the run's checks, from its first, the answer vouches for.
+std::size_t checks_held(CheckRun run, store::MultiResult result) {
+  if (result.status == store::Status::BadVersion || result.status == store::Status::NoNode) {
+    return result.failed_op - 1;
+  }
+  return result.status == store::Status::Ok ? run.last - run.first : 0;
+}
+
 } // namespace
 
 Mirror Mirror::of(const ControllerContext& context) {
@@ -65,11 +73,7 @@ Task<std::vector<bool>> check_versions(Host& host, store::Version fence,
       const store::MultiResult result = co_await flight.second;
       throw_if_ousted(result);
       // A multi names its first conflict only. The distance to it predicts that to the next.
-      const bool conflict =
-          result.status == store::Status::BadVersion || result.status == store::Status::NoNode;
-      const std::size_t held = result.status == store::Status::Ok ? run.last - run.first
-                               : conflict                         ? result.failed_op - 1
-                                                                  : 0;
+      const std::size_t held = checks_held(run, result);
       std::fill_n(holds.begin() + static_cast<std::ptrdiff_t>(run.first), held, true);
       if (held >= shortest_useful_run) {
         split_into(runs, {run.first + held + 1, run.last}, held);

@@ -15,7 +15,7 @@ constexpr std::chrono::milliseconds poll_interval{1000};
 /// Reads with a watch, and hands on the nodes unless the session has ended.
 template <class Self, class OnNodes>
 void read_and_watch(Self* self, const StoreActor& store, std::vector<store::Read> reads,
-                    OnNodes on_nodes) {
+                    const OnNodes& on_nodes) {
   compat::ask(
       self, store, store::WatchedRead{{std::move(reads)}, caf::actor_cast<store::Watcher>(self)},
       [on_nodes](const store::ReadResults& results) {

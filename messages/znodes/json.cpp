@@ -45,7 +45,7 @@ std::size_t character_bytes(std::string_view text) {
     return 1;
   }
   for (std::size_t size = 2; size <= std::min<std::size_t>(4, text.size()); ++size) {
-    if (simdjson::validate_utf8(text.data(), size)) {
+    if (simdjson::validate_utf8(text.substr(0, size))) {
       return size;
     }
   }

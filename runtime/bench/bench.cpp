@@ -237,7 +237,10 @@ Row measure_bare_actor(caf::actor_system& system, const Options& options) {
 Report run(const Options& options, const std::function<void(std::string_view)>& progress) {
   caf::actor_system_config config;
   configure_scheduler(config);
-  choose_scheduler(config, options.policy, options.workers);
+  compat::set_scheduler_policy(config, options.policy);
+  if (options.workers > 0) {
+    compat::set_scheduler_limit(config, "max-threads", options.workers);
+  }
   caf::actor_system system(config);
 
   Report report{.options = options};

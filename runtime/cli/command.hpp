@@ -46,8 +46,8 @@ public:
   /// The value that `target` has now is the default. A bool takes no value, and a vector takes one
   /// each time its flag is given.
   template <class T>
-  void option(std::string name, T& target, std::string help) {
-    add({.name = std::move(name), .target = &target, .help = std::move(help)});
+  void option(const std::string& name, T& target, const std::string& help) {
+    add({.name = name, .target = &target, .help = help});
   }
   void add(Flag flag) { flags_.push_back(std::move(flag)); }
 

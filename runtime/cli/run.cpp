@@ -89,7 +89,7 @@ int serve(NodeSetup setup) {
 
   log->info("Regent {} starts as node {}, on ZooKeeper {}", REGENT_VERSION, setup.id.value(),
             setup.zookeeper);
-  auto node = Node::start(system, std::move(setup));
+  auto node = regent::Node::start(system, std::move(setup));
   if (!node) {
     return give_up(exit_failed, node.error().message);
   }

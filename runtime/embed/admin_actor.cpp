@@ -83,7 +83,7 @@ private:
   };
 
   template <class Request, class OnResult>
-  void call(Request request, milliseconds limit, OnResult on_result) {
+  void call(Request request, milliseconds limit, const OnResult& on_result) {
     if (fault_) {
       on_result(Result<typename Request::Response>(fault_));
       return;

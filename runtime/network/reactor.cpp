@@ -40,8 +40,8 @@ void close_on_exec(int descriptor) {
 
 void tune(tcp::socket& socket) {
   std::error_code ignored; // A connection that has failed already says so at its first use.
-  socket.set_option(tcp::no_delay(true), ignored);
-  socket.set_option(tcp::socket::keep_alive(true), ignored);
+  std::ignore = socket.set_option(tcp::no_delay(true), ignored);
+  std::ignore = socket.set_option(tcp::socket::keep_alive(true), ignored);
   close_on_exec(socket.native_handle());
 }
 
@@ -50,7 +50,7 @@ Result<tcp::endpoint> local_endpoint(asio::io_context& context, const std::strin
                                      std::uint16_t port) {
   std::error_code code;
   if (host.empty()) {
-    tcp::socket(context).open(tcp::v6(), code);
+    std::ignore = tcp::socket(context).open(tcp::v6(), code);
     return tcp::endpoint(code ? tcp::v4() : tcp::v6(), port);
   }
   const auto found =
@@ -59,7 +59,7 @@ Result<tcp::endpoint> local_endpoint(asio::io_context& context, const std::strin
     return network_error(code);
   }
   const auto is_v4 = [](const auto& entry) { return entry.endpoint().address().is_v4(); };
-  const auto v4 = std::find_if(found.begin(), found.end(), is_v4);
+  const auto v4 = std::find_if(found.begin(), found.end(), is_v4); // NOLINT(*-ranges)
   return (v4 == found.end() ? found.begin() : v4)->endpoint();
 }
 
@@ -193,7 +193,7 @@ struct Stream::State : std::enable_shared_from_this<State> {
   void close() {
     closed = true;
     std::error_code ignored;
-    socket.close(ignored);
+    std::ignore = socket.close(ignored);
     resolver.cancel();
   }
 

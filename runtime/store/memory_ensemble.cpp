@@ -6,7 +6,6 @@
 
 namespace regent {
 
-using store::Change;
 using store::SessionId;
 using store::Status;
 
@@ -123,7 +122,7 @@ store::MultiResult MemoryEnsemble::apply(SessionId session, const store::Multi& 
 std::vector<MemoryEnsemble::Notice>
 MemoryEnsemble::record(const std::vector<store::NodeTree::Effect>& effects) {
   std::vector<Notice> notices;
-  const auto fire = [&](const std::string& path, Change change) {
+  const auto fire = [&](const std::string& path, store::Change change) {
     for (auto& [id, session] : sessions_) {
       for (store::WatchHandlerPtr& handler : session.watches.fire(path, change)) {
         notices.push_back({std::move(handler), path});
@@ -132,12 +131,12 @@ MemoryEnsemble::record(const std::vector<store::NodeTree::Effect>& effects) {
   };
   for (const auto& [change, path, owner] : effects) {
     fire(path, change);
-    if (change == Change::Set) {
+    if (change == store::Change::Set) {
       continue;
     }
-    fire(std::string(store::parent_of(path)), Change::Children);
+    fire(std::string(store::parent_of(path)), store::Change::Children);
     if (const auto session = sessions_.find(owner); session != sessions_.end()) {
-      if (change == Change::Created) {
+      if (change == store::Change::Created) {
         session->second.ephemerals.insert(path);
       } else {
         session->second.ephemerals.erase(path);

@@ -31,8 +31,8 @@ void send_back(Exchange& exchange, Promise<BrokerConfig> promise, BrokerConfig c
 }
 
 template <class Response, class Request>
-void ask_host(World& world, const BrokerLink& host, Request request, const Exchange::Ptr& exchange,
-              const Promise<Response>& promise) {
+void ask_host(World& world, const BrokerLink& host, const Request& request,
+              const Exchange::Ptr& exchange, const Promise<Response>& promise) {
   world.as_client([=](caf::event_based_actor* self) {
     compat::ask(
         self, host, request,

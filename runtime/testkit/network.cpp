@@ -102,9 +102,11 @@ void Network::finish(Packet& packet, bool lost) {
 void Network::fire_triggers(const Message& message) {
   std::vector<std::function<void()>> due;
   for (Rule& rule : rules_) {
-    if (rule.effect == Rule::Effect::Trigger && rule.count > 0 && rule.filter.matches(message) &&
-        --rule.count == 0) {
-      due.push_back(std::move(rule.action));
+    if (rule.effect == Rule::Effect::Trigger && rule.count > 0 && rule.filter.matches(message)) {
+      --rule.count;
+      if (rule.count == 0) {
+        due.push_back(std::move(rule.action));
+      }
     }
   }
   std::erase_if(rules_, [](const Rule& rule) { return rule.count <= 0; });

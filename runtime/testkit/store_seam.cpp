@@ -43,7 +43,7 @@ public:
       : world_(&world), life_(std::move(life)), up_(world.network().open_stream()),
         down_(world.network().open_stream()) {}
 
-  void open(const store::SessionObserver& observer, Promise<store::SessionOpened> promise) {
+  void open(const store::SessionObserver& observer, const Promise<store::SessionOpened>& promise) {
     close({});
     const auto again = [self = shared_from_this(), observer, promise] {
       self->open(observer, promise);

@@ -196,16 +196,18 @@ TEST_CASE_METHOD(Channels, "the controller hears of failed disks, and not of rou
   CHECK(links[0].deliveries.size() == 2);
 }
 
-TEST_CASE_METHOD(Channels, "the controller hears how each deletion of a topic's replica went") {
+TEST_CASE_METHOD(Channels, "the controller hears how each deletion of a replica went") {
   const auto first = state_of("t", 0);
   const auto second = state_of("t", 1);
+  const auto moved = state_of("u", 0);
   dispatch(1, {StopReplica{.partitions = {{first, StopReplica::Mode::DeleteTopic},
                                           {second, StopReplica::Mode::DeleteTopic},
-                                          {state_of("u", 0), StopReplica::Mode::DeleteReplica}}}});
+                                          {moved, StopReplica::Mode::DeleteReplica},
+                                          {state_of("v", 0), StopReplica::Mode::Keep}}}});
   SECTION("one fails") {
     answer(0, ControlResponse{.failures = {{second->id, ErrorCode::KafkaStorageError}}});
     const auto& heard = std::get<event::StopReplicaResponseReceived>(events.at(0).body);
-    CHECK(heard.deleted == std::vector{first});
+    CHECK(heard.deleted == std::vector{first, moved});
     CHECK(heard.failed == std::vector{second});
   }
   SECTION("the broker knows a newer controller") {
@@ -213,7 +215,7 @@ TEST_CASE_METHOD(Channels, "the controller hears how each deletion of a topic's 
     CHECK(std::holds_alternative<event::ControllerChange>(events.at(0).body));
     const auto& heard = std::get<event::StopReplicaResponseReceived>(events.at(1).body);
     CHECK(heard.deleted.empty());
-    CHECK(heard.failed == std::vector{first, second});
+    CHECK(heard.failed == std::vector{first, second, moved});
   }
 }
 

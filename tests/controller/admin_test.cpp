@@ -130,7 +130,7 @@ TEST_CASE("DeleteTopics is refused where deletion is disabled") {
 TEST_CASE("a standby refuses every request") {
   TestCluster cluster({.controllers = 2});
   const auto refuses = [&](auto request) {
-    return cluster.call(request, 101).error().code == Code::NotController;
+    return cluster.call(std::move(request), 101).error().code == Code::NotController;
   };
   CHECK((refuses(CreateTopics{}) && refuses(CreatePartitions{}) && refuses(DeleteTopics{})));
   CHECK((refuses(ElectLeaders{}) && refuses(AlterPartition{}) && refuses(AllocateProducerIds{})));

@@ -81,7 +81,7 @@ TEST_CASE("The docs' code is that of compiled files") {
   }
   for (const auto& page : pages) {
     CAPTURE(page);
-    CHECK(misquotations(read_file(page)) == Lines{});
+    CHECK_THAT(misquotations(read_file(page)), Catch::Equals(Lines{}));
   }
 }
 

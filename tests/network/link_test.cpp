@@ -33,7 +33,7 @@ struct LinkWorld : NetworkWorld {
   }
 
   template <class Response, class Message>
-  std::future<Result<Response>> begin(const Owned<BrokerLink>& link, Message message) {
+  std::future<Result<Response>> begin(const Owned<BrokerLink>& link, const Message& message) {
     auto outcome = std::make_shared<std::promise<Result<Response>>>();
     system.spawn(
         [outcome, message](caf::event_based_actor* self, const BrokerLink& to) {

@@ -19,7 +19,7 @@ void answer_when_told(Term& term, Caller caller, Calls::Response response);
 /// it has not when the time is up get RequestTimedOut.
 template <class Response, class Done>
 void answer_when_done(Term& term, Caller caller, Response response,
-                      std::chrono::milliseconds timeout, Done done) {
+                      std::chrono::milliseconds timeout, const Done& done) {
   struct State {
     Caller caller;
     Response response;

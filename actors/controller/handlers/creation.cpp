@@ -3,7 +3,7 @@
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/topic_config.hpp"
 #include "actors/controller/rules/topic_requests.hpp"
-#include "actors/controller/term/load.hpp"
+#include "actors/controller/term/topics.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -48,10 +48,15 @@ Error unwritable(const std::string& topic) {
 /// Whether each partition of the topic has had its first leader.
 bool is_online(const ControllerContext& context, const std::string& name) {
   const Topic* topic = context.find(name);
-  return topic != nullptr &&
-         (topic->doomed() ||
-          std::all_of(topic->partitions.rbegin(), topic->partitions.rend(),
-                      [](const auto& entry) { return entry.second.state->leadership.stored(); }));
+  if (topic == nullptr) {
+    return false;
+  }
+  // States are made in order, so the last is the likeliest to be missing.
+  auto partition = topic->partitions.rbegin();
+  while (partition != topic->partitions.rend() && partition->second.state->leadership.stored()) {
+    ++partition;
+  }
+  return topic->doomed() || partition == topic->partitions.rend();
 }
 
 /// One CreateTopics request, from its checks to its writes.

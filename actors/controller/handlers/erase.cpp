@@ -4,7 +4,7 @@
 #include "actors/controller/handlers/handlers.hpp"
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/enact.hpp"
-#include "actors/controller/term/load.hpp"
+#include "actors/controller/term/topics.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>

@@ -5,7 +5,7 @@
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/enact.hpp"
-#include "actors/controller/term/load.hpp"
+#include "actors/controller/term/topics.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"

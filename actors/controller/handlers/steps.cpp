@@ -3,7 +3,7 @@
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/rules/placement.hpp"
 #include "actors/controller/term/enact.hpp"
-#include "actors/controller/term/load.hpp"
+#include "actors/controller/term/topics.hpp"
 #include "messages/format.hpp"
 
 #include <algorithm>

@@ -21,13 +21,4 @@ enum class Writer : bool { Outsider, Leader };
 Task<> load_topics(Term& term, TopicQueries queries, Writer writer = Writer::Outsider);
 Task<> reload_partitions(Term& term, const PartitionKeys& keys);
 
-/// Takes a topic out of the context and both state machines, and tells no broker.
-void forget_topic(Term& term, TopicKey key);
-
-[[nodiscard]] TopicId make_topic_id(Term& term);
-
-/// Starts watching those of the partitions' state znodes that call for it. The others are only
-/// checked at each write.
-void watch_states(Term& term, const PartitionKeys& keys);
-
 } // namespace regent

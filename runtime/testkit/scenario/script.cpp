@@ -42,7 +42,7 @@ std::vector<SourceLine> lines_of(std::string_view text) {
     const std::string_view ending = text.substr(0, text.starts_with("\r\n") ? 2 : 1);
     text.remove_prefix(ending.size());
     lines.push_back({raw, ending, trimmed(raw)});
-    const auto control = std::ranges::find_if(
+    const auto* const control = std::ranges::find_if(
         raw, [](unsigned char letter) { return letter < ' ' && letter != '\t'; });
     if (control != raw.end()) {
       throw Mistake(lines.size(),
@@ -65,7 +65,7 @@ void check_version(const SourceLine& line, std::size_t number, bool first) {
   }
   if (words.size() != 2 || words[1] != "1") {
     throw Mistake(number,
-                  fmt::format("this Regent reads only \"version 1\", not \"{}\"", line.content));
+                  fmt::format(R"(this Regent reads only "version 1", not "{}")", line.content));
   }
 }
 

@@ -193,6 +193,7 @@ private:
   void operate(int operations) {
     repertoire_ = draw_repertoire();
     std::vector<int> bounds;
+    bounds.reserve(repertoire_.size());
     for (int total = 0; const Operation& operation : repertoire_) {
       bounds.push_back(total += operation.weight);
     }

@@ -215,7 +215,7 @@ public:
   }
 
   template <class Response, class Handle, class T>
-  Pending<Response> ask(const Handle& receiver, T message) {
+  Pending<Response> ask(const Handle& receiver, const T& message) {
     Pending<Response> pending;
     as_client([=](caf::event_based_actor* self) {
       compat::ask(
