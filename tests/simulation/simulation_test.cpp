@@ -19,7 +19,7 @@ Coverage passing(const Simulation& simulation) {
 
 TEST_CASE("a few hundred seeds pass, and go through all that the rules are about") {
   const Coverage coverage = passing({.runs = 300, .jobs = 2});
-  CHECK(coverage.operations == 300 * 200);
+  CHECK(coverage.operations == std::int64_t{300} * 200);
   CHECK(coverage.terms > 2 * coverage.runs);
   for (const std::int64_t count :
        {coverage.lost_messages, coverage.leader_changes, coverage.moves_ended,
