@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 constexpr int chart_width = 900;
@@ -66,4 +66,4 @@ std::string draw_chart(const Section& section) {
       chart_width, top, body);
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

@@ -10,7 +10,7 @@
 
 #include <sstream>
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 constexpr int regent_id = 1000;
@@ -126,4 +126,4 @@ void measure_client_wait(Report& report, int partitions, int runs,
   }
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

@@ -4,7 +4,7 @@
 #include "benchmarks/operations.hpp"
 #include "messages/znodes/paths.hpp"
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 constexpr BrokerId second_controller{999};
@@ -74,4 +74,4 @@ void fail_over(const Stage& stage) {
   cluster.settle();
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

@@ -1,7 +1,7 @@
 // The figures that both a controller and ZooKeeper alone are measured for.
 #pragma once
 
-namespace regent::bench::figures {
+namespace regent::versus::figures {
 
 inline constexpr const char* create = "Create all topics";
 inline constexpr const char* failure = "Broker failure";
@@ -11,4 +11,4 @@ inline constexpr const char* warm_standby = "Failover to a warm standby";
 inline constexpr const char* cold_start = "Cold start";
 inline constexpr const char* deletion = "Delete all topics";
 
-} // namespace regent::bench::figures
+} // namespace regent::versus::figures

@@ -7,7 +7,7 @@
 
 #include <ranges>
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 using test::ZnodeOp;
@@ -89,4 +89,4 @@ void measure_floor(const std::string& server, const std::string& root, const Lay
   outside.write(removal_of(parents));
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

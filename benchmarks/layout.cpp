@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <random>
 
-namespace regent::bench {
+namespace regent::versus {
 
 test::CommandLine production_jvm() {
   return {"-Xmx4g", "-XX:TieredStopAtLevel=4", "-XX:-UseSerialGC", "-XX:+UseG1GC"};
@@ -51,4 +51,4 @@ std::string Layout::description() const {
                      brokers);
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

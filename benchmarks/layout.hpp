@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace regent::bench {
+namespace regent::versus {
 
 using Clock = std::chrono::steady_clock;
 
@@ -40,4 +40,4 @@ struct Layout {
   [[nodiscard]] std::string description() const;
 };
 
-} // namespace regent::bench
+} // namespace regent::versus

@@ -10,7 +10,7 @@
 
 #include <span>
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -203,17 +203,17 @@ void run_benchmarks(const Options& options, const std::string& command) {
 }
 
 } // namespace
-} // namespace regent::bench
+} // namespace regent::versus
 
 int main(int argc, char** argv) {
   try {
     CLI::App app("Measures Regent beside Kafka's own controller.", "./dev bench");
-    regent::bench::Options options;
-    regent::bench::declare(app, options);
+    regent::versus::Options options;
+    regent::versus::declare(app, options);
     CLI11_PARSE(app, argc, argv);
     const auto arguments = std::span(argv, argc).subspan(1);
-    regent::bench::run_benchmarks(options,
-                                  fmt::format("./dev bench {}", fmt::join(arguments, " ")));
+    regent::versus::run_benchmarks(options,
+                                   fmt::format("./dev bench {}", fmt::join(arguments, " ")));
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "The benchmark has failed: %s\n", error.what());

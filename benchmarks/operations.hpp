@@ -4,7 +4,7 @@
 
 #include "benchmarks/stage.hpp"
 
-namespace regent::bench {
+namespace regent::versus {
 
 // In topic_operations.cpp.
 void create_topics(const Stage& stage);
@@ -29,4 +29,4 @@ void reelect(const Stage& stage);
 /// A cold start, a warm standby, and a standby just after a broker failure.
 void fail_over(const Stage& stage);
 
-} // namespace regent::bench
+} // namespace regent::versus

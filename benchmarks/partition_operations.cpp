@@ -6,7 +6,7 @@
 #include <future>
 #include <stdexcept>
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 /// They have no partition in common, so the second finds every ISR that it is in still whole.
@@ -169,4 +169,4 @@ void reassign(const Stage& stage) {
   stage.record({fmt::format("Reassign {} partitions", count)}, to_begin + to_end);
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

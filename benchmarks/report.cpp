@@ -10,7 +10,7 @@
 #include <fstream>
 #include <thread>
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -138,4 +138,4 @@ void Report::print_summary() const {
   fmt::print("\nThe figures and their charts are in {}\n", folder_.native());
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

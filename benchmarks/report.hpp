@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace regent::bench {
+namespace regent::versus {
 
 inline constexpr const char* kafka_name = "Kafka";
 inline constexpr const char* regent_name = "Regent";
@@ -65,4 +65,4 @@ void progress(const std::string& text);
 
 [[nodiscard]] std::string draw_chart(const Section& section);
 
-} // namespace regent::bench
+} // namespace regent::versus

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <thread>
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 using namespace std::chrono_literals;
@@ -176,4 +176,4 @@ double Stage::peak_memory_mib() const {
   return std::stod(status.substr(status.find(key) + key.size())) / 1024;
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

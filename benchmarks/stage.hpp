@@ -7,7 +7,7 @@
 
 #include <functional>
 
-namespace regent::bench {
+namespace regent::versus {
 
 /// What is wrong with the end state. Empty if nothing is.
 using EndCheck = std::function<std::string()>;
@@ -39,4 +39,4 @@ struct Stage {
   [[nodiscard]] double peak_memory_mib() const;
 };
 
-} // namespace regent::bench
+} // namespace regent::versus

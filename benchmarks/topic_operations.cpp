@@ -6,7 +6,7 @@
 
 #include <thread>
 
-namespace regent::bench {
+namespace regent::versus {
 namespace {
 
 using namespace std::chrono_literals;
@@ -151,4 +151,4 @@ void reconnect(const Stage& stage) {
   delete_probe(stage);
 }
 
-} // namespace regent::bench
+} // namespace regent::versus

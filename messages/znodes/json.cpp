@@ -183,11 +183,12 @@ Error malformed(std::string message) {
   return {ErrorCode::InvalidRequest, std::move(message)};
 }
 
-Field parse(simdjson::dom::parser& parser, std::string_view data) {
+void parse(std::string_view data, const std::function<void(const Field&)>& use) {
   data = trimmed(data);
   if (data.empty()) {
     throw Fault("the content is empty");
   }
+  simdjson::dom::parser parser;
   simdjson::dom::element root;
   simdjson::error_code error = parser.allocate(data.size(), max_depth);
   if (error == simdjson::SUCCESS) {
@@ -196,7 +197,7 @@ Field parse(simdjson::dom::parser& parser, std::string_view data) {
   if (error != simdjson::SUCCESS) {
     throw Fault(fmt::format("the content {}: {}", describe(error), excerpt(data)));
   }
-  return Field(root);
+  use(Field(root));
 }
 
 std::string quote(std::string_view text) {

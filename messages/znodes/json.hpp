@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <stdexcept>
@@ -98,15 +99,17 @@ private:
 
 [[nodiscard]] Error malformed(std::string message);
 
-/// The value lives in the parser.
-[[nodiscard]] Field parse(simdjson::dom::parser& parser, std::string_view data);
+/// The value lives for the length of the call. The parser stays in one file, as its layout depends
+/// on the flags that simdjson is compiled with.
+void parse(std::string_view data, const std::function<void(const Field&)>& use);
 
 template <class Read>
 [[nodiscard]] auto decode(std::string_view data, Read read)
     -> Result<std::invoke_result_t<Read, const Field&>> {
   try {
-    simdjson::dom::parser parser;
-    return read(parse(parser, data));
+    std::invoke_result_t<Read, const Field&> value{};
+    parse(data, [&](const Field& root) { value = read(root); });
+    return value;
   } catch (const Fault& fault) {
     return malformed(fault.what());
   }

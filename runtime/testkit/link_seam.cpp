@@ -53,9 +53,16 @@ ControlRequest control_request(const Message::Body& body) {
   return std::get<StopReplica>(body);
 }
 
+/// Kafka opens its port only once it has registered. Until then it could not tell that a request
+/// was meant for its last life, and would lead on an ISR that has since grown.
+bool is_open_model(World& world, const Machine& machine) {
+  return machine.kind == Machine::Kind::ModelBroker &&
+         world.models().find(machine.life->node.id())->epoch() != unknown_broker_epoch;
+}
+
 void serve_delivery(World& world, Machine& machine, const Message::Body& body,
                     const Exchange::Ptr& exchange, const Promise<ControlResponse>& promise) {
-  if (machine.kind == Machine::Kind::ModelBroker) {
+  if (is_open_model(world, machine)) {
     send_back(*exchange, promise, world.models().handle(machine.life->node, body));
   } else if (machine.kind == Machine::Kind::UserBroker) {
     ask_host(world, machine.hosted.host, Delivery{control_request(body)}, exchange, promise);
@@ -67,7 +74,7 @@ void serve_delivery(World& world, Machine& machine, const Message::Body& body,
 void serve_description(World& world, Machine& machine, const Exchange::Ptr& exchange,
                        const Promise<BrokerConfig>& promise) {
   const bool tells = !machine.broker_options.mute;
-  if (tells && machine.kind == Machine::Kind::ModelBroker) {
+  if (tells && is_open_model(world, machine)) {
     send_back(*exchange, promise, {machine.broker_options.config});
   } else if (tells && machine.kind == Machine::Kind::UserBroker) {
     ask_host(world, machine.hosted.host, DescribeBroker{}, exchange, promise);

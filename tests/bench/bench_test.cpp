@@ -49,8 +49,11 @@ TEST_CASE("an ISR change costs one write, and at most one entry for each broker"
 
 TEST_CASE(
     "a broker's failure writes each of its partitions once, and tells each broker in one wave") {
-  const bench::Traffic cost = row("failure").per_event;
-  CHECK(cost.store_writes == Approx(300).margin(12));
+  // Six partitions place exactly three replicas on each broker, and no move has disturbed that.
+  const bench::Report report =
+      bench::run({.partitions = 6, .events = 1, .mix = "failure"}, [](std::string_view) {});
+  const bench::Traffic cost = report.rows.at(1).per_event;
+  CHECK(cost.store_writes == 3);
   CHECK(cost.multis == 1);
   CHECK(cost.control_requests == 2 * 5);
 }

@@ -66,7 +66,7 @@ Answer answer_of(const Result<Response>& result) {
 }
 
 template <class Request>
-Operation asking(std::string text, Request request) {
+Operation asking(std::string text, const Request& request) {
   return {std::move(text), [request](RecordedCluster& cluster, const Snapshot&) {
             return answer_of(cluster.caller().ask(request));
           }};
@@ -120,6 +120,7 @@ Operation create(const CreateTopics& request) {
 Operation create_by_znode(const std::string& name, const std::vector<BrokerList>& replicas) {
   // As the oldest tools write it: version 1, and no topic id.
   std::vector<std::string> entries;
+  entries.reserve(replicas.size());
   for (const BrokerList& list : replicas) {
     entries.push_back(fmt::format("\"{}\":{}", entries.size(), list));
   }

@@ -30,6 +30,7 @@ std::string describe_leadership(const Leadership& leadership) {
 
 void read_states(RecordedCluster& cluster, Snapshot& snapshot) {
   std::vector<std::string> state_paths;
+  state_paths.reserve(snapshot.partitions.size());
   for (const auto& [id, state] : snapshot.partitions) {
     state_paths.push_back(paths::partition_state(id));
   }

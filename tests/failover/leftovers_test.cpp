@@ -32,7 +32,7 @@ TEST_CASE("a broker that is not yet reachable has no say on deletion") {
 
 TEST_CASE("the death of the one cautious broker is not an occasion for an unclean election") {
   Cluster cluster({.brokers = 0});
-  cluster.add_broker(1);
+  cluster.add_broker(1, {.config = {{"unclean.leader.election.enable", "false"}}});
   cluster.add_broker(2, {.config = {{"unclean.leader.election.enable", "true"}}});
   cluster.create_topic("t", {{1, 2}});
   cluster.bounce(2);
@@ -131,4 +131,18 @@ TEST_CASE("moves that their topic's znode has no room for are refused, and the o
   CHECK(cluster.logged("t-0 is not moved"));
   CHECK(cluster.replicas("t", 0) == std::vector{1});
   CHECK(cluster.replicas("t", 1) == std::vector{2});
+}
+
+TEST_CASE("a restarted broker takes no request of its last life while it waits to register") {
+  Cluster cluster;
+  cluster.crash(1, Cluster::Session::TimesOut);
+  cluster.create_topic("t", {{1, 2}});
+  cluster.restart(1);
+  cluster.advance(5s);
+  CHECK(cluster.broker(1).replicas.empty());
+
+  cluster.advance(20s);
+  CHECK(cluster.leader("t", 0) == 2);
+  CHECK(cluster.broker(1).replicas.at(partition("t", 0)).role ==
+        BrokerView::Replica::Role::Follower);
 }

@@ -11,7 +11,7 @@ inline constexpr std::chrono::seconds patience{120};
 
 /// Whether `condition` came to hold within the limit: `REQUIRE(eventually([&] { ... }))`.
 template <class Condition>
-[[nodiscard]] bool eventually(Condition condition, std::chrono::milliseconds limit = patience) {
+[[nodiscard]] bool eventually(Condition&& condition, std::chrono::milliseconds limit = patience) {
   constexpr std::chrono::milliseconds longest_pause{250};
   const auto deadline = std::chrono::steady_clock::now() + limit;
   std::chrono::milliseconds pause{2};
