@@ -146,3 +146,36 @@ TEST_CASE("a restarted broker takes no request of its last life while it waits t
   CHECK(cluster.broker(1).replicas.at(partition("t", 0)).role ==
         BrokerView::Replica::Role::Follower);
 }
+
+TEST_CASE("the answer to one deletion of a replica does not settle a later one") {
+  Cluster cluster;
+  cluster.create_topic("t", {{1}});
+  const auto move_and_cancel = [&] {
+    cluster.call(AlterPartitionReassignments{{{partition("t", 0), ids({2})}}});
+    cluster.call(AlterPartitionReassignments{{{partition("t", 0), std::nullopt}}});
+  };
+  cluster.hold(Match<StopReplica>().to(2));
+  move_and_cancel();
+  move_and_cancel();
+  cluster.release_one(Match<StopReplica>().to(2));
+  REQUIRE(cluster.broker(2).replicas.size() == 1);
+  CHECK(cluster.children("/regent/strays") == std::vector<std::string>{"t:0:2"});
+
+  cluster.release();
+  CHECK(cluster.broker(2).replicas.empty());
+  CHECK(cluster.children("/regent/strays").empty());
+}
+
+TEST_CASE("a deposed controller blames no state znode while it cannot tell that it is deposed") {
+  Cluster cluster({.controllers = 2});
+  cluster.hold(Match<Notification>().to(100));
+  cluster.freeze(100);
+  cluster.remove("/controller");
+  cluster.create_topic("t", {{1}});
+  cluster.thaw(100);
+  cluster.drop(Match<CommitResult>().to(100), 2);
+
+  const auto answer = cluster.call(ElectLeaders{.partitions = std::vector{partition("t", 0)}}, 100);
+  CHECK(answer.error().code == ErrorCode::NotController);
+  CHECK_FALSE(cluster.logged("set aside"));
+}

@@ -113,6 +113,30 @@ PartitionKeys take_answers(ControllerContext& context, BrokerId broker,
   return awaited;
 }
 
+/// An answer from before the partition's last change says nothing of a replica that the broker may
+/// have been given, and lost, since. It is asked again.
+Task<> take_stray_answers(Term& term, BrokerId broker, const std::vector<PartitionPtr>& deleted) {
+  const ControllerContext& context = term.context;
+  std::vector<TopicPartition> gone;
+  bool in_doubt = false;
+  for (const PartitionPtr& sent : deleted) {
+    if (contains(sent->assignment.replicas, broker) ||
+        needs_stray_record(context, sent->id, broker)) {
+      continue;
+    }
+    const auto key = context.key_of(sent->id);
+    if (key && context.at(*key).state->leadership.leader_epoch > sent->leadership.leader_epoch) {
+      in_doubt = true;
+    } else {
+      gone.push_back(sent->id);
+    }
+  }
+  co_await clear_strays(term, broker, std::move(gone));
+  if (in_doubt) {
+    co_await chase_strays(term, broker);
+  }
+}
+
 } // namespace
 
 bool has_move_under_way(const ControllerContext& context, const Topic& topic) {
@@ -187,13 +211,7 @@ Task<> handle(Term& term, event::StopReplicaResponseReceived event) {
                                broker, {ReplicaStatus::ReplicaDeletionSuccessful});
   co_await deleted;
 
-  std::vector<TopicPartition> strays;
-  for (const PartitionPtr& sent : event.deleted) {
-    if (!contains(sent->assignment.replicas, broker)) {
-      strays.push_back(sent->id);
-    }
-  }
-  co_await clear_strays(term, broker, std::move(strays));
+  co_await take_stray_answers(term, broker, event.deleted);
 }
 
 Task<> handle(Term& term, event::DeletionAnnounced event) {

@@ -211,8 +211,12 @@ private:
     if (unusable_.empty()) {
       co_return;
     }
-    WriteGroup still_in_charge{store::Op::check(paths::controller_epoch, context_.epoch_version)};
-    co_await term_.commit_one(std::move(still_in_charge));
+    const WriteGroup still_in_charge{
+        store::Op::check(paths::controller_epoch, context_.epoch_version)};
+    Landing landing = Landing::Conflict;
+    for (Rounds rounds; landing == Landing::Conflict; rounds.next()) {
+      landing = co_await term_.commit_one(still_in_charge);
+    }
     for (const auto& [path, node, cause] : unusable_) {
       term_.set_aside_until_changed(path, node, cause);
     }
