@@ -61,7 +61,10 @@ Generator::Attempt Generator::fail_disk() {
   for (const auto& [id, state] : now_->partitions) {
     if (broker && contains(state.assignment.replicas, *broker) && state.leadership.stored() &&
         !is_deleting(state) && one_in(2)) {
-      lost.insert(id);
+      // Differs: Kafka does not ask a replica that a move is adding, and so misses its failure.
+      if (!contains(state.assignment.adding, *broker)) {
+        lost.insert(id);
+      }
     }
   }
   if (!broker || lost.empty()) {
