@@ -114,10 +114,16 @@ std::vector<TopicPartition> Generator::some_partitions() {
 }
 
 Generator::Attempt Generator::elect(ElectLeaders::Kind kind) {
+  // Differs: Regent ends a move as soon as an unclean election has made its target the ISR.
+  const auto ends_a_move = [&](const PartitionState& state) {
+    const BrokerList candidates = fit(state.assignment.replicas, state.id);
+    return state.leadership.leader == no_leader && state.assignment.moving() &&
+           !candidates.empty() && state.assignment.target() == BrokerList{candidates.front()};
+  };
   // Differs: Regent holds no unclean election while a leader that is shutting down still serves.
   const auto differs = [&](const PartitionState& state) {
-    return !state.leadership.stored() ||
-           (kind == ElectLeaders::Kind::Unclean && has_stopping_leader(state));
+    return !state.leadership.stored() || (kind == ElectLeaders::Kind::Unclean &&
+                                          (has_stopping_leader(state) || ends_a_move(state)));
   };
   if (one_in(3) && any_partition(differs) == nullptr) {
     return operations::elect({kind});
