@@ -47,8 +47,8 @@ struct Scripted {
   }
 
   template <class Request>
-  auto ask(Request request) {
-    return kit.ask<Result<typename Request::Response>>(admin, std::move(request));
+  auto ask(const Request& request) {
+    return kit.ask<Result<typename Request::Response>>(admin, request);
   }
 
   /// The controllers that got a request of this type, in order.
