@@ -35,7 +35,8 @@ function(regent_options target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target}
     PUBLIC spdlog::spdlog Threads::Threads
-    PRIVATE absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::strings)
+    PRIVATE absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
+            absl::node_hash_map absl::strings)
 endfunction()
 
 # Most of a file's compile time goes into templates that its neighbours instantiate too.

@@ -1,6 +1,7 @@
 // Every request that the controller answers, as one type, and every answer as another.
 #pragma once
 
+#include <regent/explain.hpp>
 #include <regent/observe.hpp>
 #include <regent/requests.hpp>
 
@@ -34,7 +35,7 @@ struct CallSet {
 
 using Calls = CallSet<AlterPartition, AllocateProducerIds, ControlledShutdown, CreateTopics,
                       CreatePartitions, DeleteTopics, ElectLeaders, AlterPartitionReassignments,
-                      ListPartitionReassignments, DescribeCluster, FetchChanges>;
+                      ListPartitionReassignments, DescribeCluster, FetchChanges, ExplainTopic>;
 
 struct Call {
   Calls::Request request;

@@ -18,7 +18,9 @@ ControllerSetup controller_setup(const NodeSetup& setup, std::vector<Endpoint> e
           .local_hosts = local_hosts(),
           .log = setup.log,
           .seed = fresh_seed(),
-          .now = time_of_day};
+          .now = time_of_day,
+          .on_stood_down = setup.on_stood_down,
+          .instruments = setup.instruments};
 }
 
 } // namespace

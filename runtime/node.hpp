@@ -1,6 +1,7 @@
 // A controller in the real world: on ZooKeeper, with brokers and clients over TCP.
 #pragma once
 
+#include "messages/instruments.hpp"
 #include "messages/owned.hpp"
 #include "messages/protocols.hpp"
 #include "runtime/listeners.hpp"
@@ -27,8 +28,10 @@ struct NodeSetup {
   ConfigMap settings;
   /// Never null.
   std::shared_ptr<spdlog::logger> log;
-  /// Optional, and as in ControllerSetup.
+  /// These three are optional, and as in ControllerSetup.
   std::function<void(const RoleChange&)> on_role_change;
+  std::function<void()> on_stood_down;
+  InstrumentsPtr instruments;
   /// Optional. Called on any thread once the controller's actor has ended, for whatever reason.
   std::function<void()> on_end;
   /// Optional. Given the TCP links, returns those to use: so some brokers can be local actors.

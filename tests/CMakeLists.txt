@@ -39,7 +39,7 @@ foreach(suite IN LISTS suites)
   regent_sources(sources ${suite})
   add_executable(test_${suite} ${sources})
   regent_target(test_${suite} PCH tests)
-  target_link_libraries(test_${suite} PRIVATE regent_test_main regent
+  target_link_libraries(test_${suite} PRIVATE regent_test_main regent regent_operator
     $<TARGET_NAME_IF_EXISTS:regent_test_support> $<TARGET_NAME_IF_EXISTS:regent_testkit>)
   regent_add_tests(${suite} ${sources})
 endforeach()
@@ -51,7 +51,8 @@ foreach(target IN ITEMS store_node replicated_store failover_test)
 endforeach()
 
 # These drive the program itself, or install it.
-foreach(suite IN ITEMS daemon differential scenarios kafka package simulation)
+foreach(suite IN ITEMS daemon differential ensemble kafka limits monitor package scenarios
+                       simulation tools)
   if(TARGET test_${suite})
     add_dependencies(test_${suite} regent_program)
   endif()

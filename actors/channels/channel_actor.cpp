@@ -20,13 +20,16 @@ public:
          Route route)
       : self_(self), setup_(std::move(setup)), manager_(std::move(manager)),
         broker_(std::move(broker)), route_(std::move(route)) {
+    if (setup_.instruments) {
+      instruments_ = setup_.instruments->open_channel(broker_.id);
+    }
     open_link();
   }
 
   void enqueue(Enqueue& batch) {
     const auto compactions = queue_.compactions();
     for (auto& request : batch.requests) {
-      queue_.push(std::move(request), batch.number);
+      queue_.push(std::move(request), batch.number, now_of(setup_.instruments));
     }
     received_ = batch.number;
     if (compactions == 0 && queue_.compactions() > 0) {
@@ -36,6 +39,7 @@ public:
     if (!current_) {
       send_next();
     }
+    report_backlog();
   }
 
   void reroute(Route route) { route_ = std::move(route); }
@@ -73,6 +77,9 @@ private:
     current_.reset();
     if (!queue_.empty()) {
       current_ = queue_.pop();
+      if (instruments_) {
+        instruments_->request_sent(current_->queued);
+      }
       std::visit([&](auto& request) { request.header.broker_epoch = broker_.epoch; },
                  current_->request);
       send(current_->request);
@@ -115,6 +122,7 @@ private:
       compat::send(self_, manager_, Acknowledged{broker_.id, through});
     }
     send_next();
+    report_backlog();
   }
 
   void on_failure(const caf::error& error) {
@@ -124,6 +132,14 @@ private:
     }
     compat::send_after(self_, pause_, caf::actor_cast<Channel>(self_), Retry{attempt_});
     pause_ = std::min(2 * pause_, longest_pause);
+    report_backlog();
+  }
+
+  void report_backlog() {
+    if (instruments_) {
+      instruments_->backlog_changed(
+          {queue_.size() + (current_ ? 1 : 0), queue_.weight() - queue_.size(), failures_});
+    }
   }
 
   Channel::pointer self_;
@@ -132,6 +148,7 @@ private:
   BrokerInfo broker_;
   Route route_;
   Owned<BrokerLink> link_;
+  std::unique_ptr<ChannelInstruments> instruments_;
 
   RequestQueue queue_;
   /// Sent at least once. The broker may have acted on it, so nothing is merged into it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "messages/instruments.hpp"
 #include "messages/protocols.hpp"
 
 #include <spdlog/logger.h>
@@ -14,6 +15,7 @@ struct ChannelSetup {
   EventSink controller;
   TermId term;
   std::shared_ptr<spdlog::logger> log;
+  InstrumentsPtr instruments;
 };
 
 /// Starts the owner of one channel for each broker. If a channel or a link dies, so does the

@@ -23,13 +23,13 @@ std::size_t weight_of(const ControlRequest& request) {
 
 } // namespace
 
-void RequestQueue::push(ControlRequest request, DispatchNumber number) {
+void RequestQueue::push(ControlRequest request, DispatchNumber number, Instant now) {
   const auto last_weight = items_.empty() ? 0 : weight_of(items_.back().request);
   if (!items_.empty() && merger_.merge(items_.back().request, request)) {
     weight_ += weight_of(items_.back().request) - last_weight;
   } else {
     weight_ += weight_of(request);
-    items_.push_back({std::move(request), number});
+    items_.push_back({std::move(request), number, now});
     merger_ = {};
   }
   // No request names a partition twice, so a few requests are within the limit whatever their size.
@@ -52,6 +52,7 @@ RequestQueue::Item RequestQueue::pop() {
 void RequestQueue::review() {
   if (weight_ > slack_ + (max_weight_per_partition * count_partitions())) {
     const auto oldest = items_.front().oldest;
+    const Instant queued = items_.front().queued;
     std::vector<ControlRequest> backlog;
     backlog.reserve(items_.size());
     for (auto& item : std::exchange(items_, {})) {
@@ -61,7 +62,7 @@ void RequestQueue::review() {
     weight_ = 0;
     for (auto& request : compact(backlog)) {
       weight_ += weight_of(request);
-      items_.push_back({std::move(request), oldest});
+      items_.push_back({std::move(request), oldest, queued});
     }
     ++compactions_;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/channels/request_merger.hpp"
+#include "messages/instruments.hpp"
 
 #include <regent/control.hpp>
 
@@ -22,6 +23,8 @@ public:
     ControlRequest request;
     /// No dispatch before this one waits for this request, or for any behind it.
     DispatchNumber oldest;
+    /// When that dispatch came.
+    Instant queued;
   };
 
   /// More than a compacted queue holds, and twice what one event adds.
@@ -32,7 +35,7 @@ public:
   explicit RequestQueue(std::size_t slack = default_slack) : slack_(slack), next_review_(slack) {}
 
   /// Numbers never fall.
-  void push(ControlRequest request, DispatchNumber number);
+  void push(ControlRequest request, DispatchNumber number, Instant now = {});
   [[nodiscard]] Item pop();
   [[nodiscard]] const Item& front() const { return items_.front(); }
 

@@ -56,6 +56,11 @@ Candidate::~Candidate() {
   report(Role::Stopped, final_refusal_);
 }
 
+bool Candidate::ready() const {
+  return term_ ||
+         (session_ && vetted_ && !backing_off_ && preloader_.has_read_all() && !roster_.obstacle());
+}
+
 Task<> Candidate::handle(event::Startup event) {
   if (const Error obstacle = check_self(setup_)) {
     refuse(obstacle);

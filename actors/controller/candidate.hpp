@@ -26,6 +26,9 @@ public:
   /// Null unless this is the active controller.
   [[nodiscard]] Term* term() { return term_.get(); }
   [[nodiscard]] bool stopped() const { return stopped_; }
+  [[nodiscard]] bool has_session() const { return session_.has_value(); }
+  /// Active, or a standby that has read ahead and sees nothing in its way.
+  [[nodiscard]] bool ready() const;
 
   Task<> handle(event::Startup event);
   Task<> handle(event::ControllerChange event);

@@ -81,27 +81,23 @@ Topic* ControllerContext::find(TopicKey key) {
 }
 
 const Topic* ControllerContext::find(std::string_view name) const {
-  const auto found = topics_.find(name);
-  return found == topics_.end() ? nullptr : &found->second;
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
 }
 
 Topic* ControllerContext::find(std::string_view name) {
-  const auto found = topics_.find(name);
-  return found == topics_.end() ? nullptr : &found->second;
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
 }
 
 const Topic* ControllerContext::find(const TopicId& topic_id) const {
-  const auto found = by_id_.find(topic_id);
+  const auto found = by_id_.find(topic_id.bytes);
   return found == by_id_.end() ? nullptr : find(found->second);
 }
 
 const Partition* ControllerContext::find(PartitionKey key) const {
   const Topic* topic = find(key.topic);
-  if (topic == nullptr) {
-    return nullptr;
-  }
-  const auto found = topic->partitions.find(key.partition);
-  return found == topic->partitions.end() ? nullptr : &found->second;
+  return topic == nullptr ? nullptr : topic->partitions.find(key.partition);
 }
 
 std::optional<PartitionKey> ControllerContext::key_of(const TopicPartition& partition) const {
@@ -144,6 +140,7 @@ Topic& ControllerContext::add_topic(const std::string& name, store::Zxid created
   topic.name = name;
   topic.created = created;
   by_key_[topic.key.value()] = &topic;
+  by_name_[topics_.find(name)->first] = &topic;
   if (can_collide(name)) {
     by_metric_name_.emplace(metric_name(name), topic.key);
   }
@@ -153,7 +150,7 @@ Topic& ControllerContext::add_topic(const std::string& name, store::Zxid created
 
 void ControllerContext::set_topic_id(Topic& topic, const TopicId& topic_id) {
   topic.id = topic_id;
-  by_id_[topic_id] = topic.key;
+  by_id_[topic_id.bytes] = topic.key;
   for (auto& [number, partition] : topic.partitions) {
     auto state = std::make_shared<PartitionState>(*partition.state);
     state->topic_id = topic_id;
@@ -203,6 +200,12 @@ void ControllerContext::set_deletion_phase(Topic& topic, std::optional<Deletion:
   count_all(topic, +1);
 }
 
+void ControllerContext::add_ineligible_replicas(Topic& topic, std::int64_t replicas) {
+  count_deletion(topic, -1);
+  topic.deletion.value().ineligible += replicas;
+  count_deletion(topic, +1);
+}
+
 void ControllerContext::remove_topic(TopicKey key) {
   const Topic& topic = at(key);
   count_all(topic, -1);
@@ -219,10 +222,11 @@ void ControllerContext::remove_topic(TopicKey key) {
   deleting_.erase(key);
   deletions_due.erase(key);
   if (find(topic.id) == &topic) {
-    by_id_.erase(topic.id);
+    by_id_.erase(topic.id.bytes);
   }
   by_metric_name_.erase({metric_name(topic.name), key});
   by_key_.erase(key.value());
+  by_name_.erase(topic.name);
   topics_.erase(topics_.find(topic.name));
 }
 
@@ -247,8 +251,18 @@ void ControllerContext::count(const Topic& topic, const PartitionState& state, i
   }
 }
 
+void ControllerContext::count_deletion(const Topic& topic, int sign) {
+  if (!topic.deletion) {
+    return;
+  }
+  const std::int64_t ineligible = topic.deletion->ineligible;
+  statistics.topics_to_delete += sign;
+  statistics.topics_ineligible_to_delete += ineligible > 0 || !topic.doomed() ? sign : 0;
+  statistics.replicas_ineligible_to_delete += sign * ineligible;
+}
+
 void ControllerContext::count_all(const Topic& topic, int sign) {
-  statistics.topics_to_delete += topic.deletion ? sign : 0;
+  count_deletion(topic, sign);
   for (const auto& [number, partition] : topic.partitions) {
     count(topic, *partition.state, sign);
   }

@@ -1,6 +1,7 @@
 // What the controller knows for the length of one term. All that it says of the store is committed.
 #pragma once
 
+#include "actors/controller/partition_table.hpp"
 #include "messages/decision.hpp"
 #include "messages/settings.hpp"
 #include "messages/store.hpp"
@@ -49,6 +50,8 @@ struct Deletion {
   /// Of the announcement that told the brokers to forget the topic.
   std::uint64_t wave = 0;
   std::map<BrokerId, Share> shares;
+  /// How many of those are not being asked for.
+  std::int64_t ineligible = 0;
 };
 
 struct Topic {
@@ -61,7 +64,7 @@ struct Topic {
   bool has_partitions_node = false;
   /// Its znode cannot be used, so its assignment is frozen. Leaders are still elected.
   bool set_aside = false;
-  absl::btree_map<PartitionId, Partition> partitions;
+  PartitionTable<Partition> partitions;
   std::optional<Deletion> deletion;
 
   /// Past the point from which it is no longer served.
@@ -146,17 +149,21 @@ public:
   Partition& put(PartitionKey key, PartitionPtr state);
   /// Absent withdraws the deletion.
   void set_deletion_phase(Topic& topic, std::optional<Deletion::Phase> phase);
+  void add_ineligible_replicas(Topic& topic, std::int64_t replicas);
   void remove_topic(TopicKey key);
 
 private:
   /// Enters a partition in the gauges and sets (+1), or takes it out (-1).
   void count(const Topic& topic, const PartitionState& state, int sign);
+  void count_deletion(const Topic& topic, int sign);
   void count_all(const Topic& topic, int sign);
 
   Topics topics_;
   TopicKey last_key_;
   absl::flat_hash_map<TopicKey::Value, Topic*> by_key_;
-  absl::btree_map<TopicId, TopicKey> by_id_;
+  /// Beside `topics_`, whose look-ups slow down as it grows. The keys are views of its own.
+  absl::flat_hash_map<std::string_view, Topic*> by_name_;
+  absl::flat_hash_map<decltype(TopicId::bytes), TopicKey> by_id_;
   absl::btree_set<std::pair<std::string, TopicKey>> by_metric_name_;
   std::map<BrokerId, PartitionSet> hosted_;
   PartitionSet leaderless_;

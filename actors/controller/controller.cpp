@@ -1,5 +1,6 @@
 #include "actors/controller/controller.hpp"
 
+#include "actors/controller/activity.hpp"
 #include "actors/controller/handlers/handlers.hpp"
 
 #include <chrono>
@@ -30,7 +31,7 @@ Task<> nothing() {
 } // namespace
 
 Controller::Controller(ControllerSetup setup, Host& host)
-    : host_(host), candidate_(std::move(setup), host) {
+    : host_(host), instruments_(setup.instruments), candidate_(std::move(setup), host) {
   host_.open_session();
 }
 
@@ -41,11 +42,14 @@ void Controller::enqueue(Event event) {
       return;
     }
     // The one event that does not wait its turn: the next controller redoes whatever it overtakes.
-    queue_.push_front(event);
+    queue_.push_front({event, now_of(instruments_)});
     host_.post_after(shutdown_deadline, std::move(event));
   } else if (!carries_nothing(event) ||
              queued_notices_.emplace(event.body.index(), event.term).second) {
-    queue_.push_back(std::move(event));
+    queue_.push_back({std::move(event), now_of(instruments_)});
+  }
+  if (instruments_) {
+    instruments_->queue_changed(queue_.size());
   }
   if (!std::exchange(busy_, true)) {
     worker_.emplace(work());
@@ -54,6 +58,9 @@ void Controller::enqueue(Event event) {
 
 Task<> Controller::work() {
   while (!queue_.empty() && !candidate_.stopped()) {
+    if (instruments_) {
+      instruments_->turn_began(activity_of(queue_.front().event, candidate_.term()));
+    }
     std::exception_ptr interruption;
     try {
       Task<> handling = dispatch(take());
@@ -65,12 +72,17 @@ Task<> Controller::work() {
     if (interruption) {
       co_await candidate_.recover(interruption);
     }
+    report_turn();
   }
   busy_ = false;
 }
 
 Event Controller::take() {
-  Event event = std::move(queue_.front());
+  Event event = std::move(queue_.front().event);
+  if (instruments_) {
+    instruments_->event_taken(queue_.front().since);
+    instruments_->queue_changed(queue_.size() - 1);
+  }
   queue_.pop_front();
   queued_notices_.erase({event.body.index(), event.term});
   return event;
@@ -111,7 +123,7 @@ Task<> Controller::dispatch_request(event::Request request) {
           std::vector<IsrCall> calls;
           calls.push_back({std::move(body), std::move(caller)});
           while (proposals < proposals_per_group && !queue_.empty() &&
-                 isr_request(queue_.front()) != nullptr) {
+                 isr_request(queue_.front().event) != nullptr) {
             auto next = std::get<event::Request>(take().body);
             calls.push_back(
                 {std::get<AlterPartition>(std::move(next.request)), Caller(std::move(next.reply))});
@@ -136,6 +148,19 @@ void Controller::conclude() {
   if (has_steps_to_take(*term) && !std::exchange(term->step_queued, true)) {
     term->post(event::Step{});
   }
+}
+
+void Controller::report_turn() {
+  if (!instruments_) {
+    return;
+  }
+  std::optional<TermGauges> gauges;
+  if (const Term* term = candidate_.term()) {
+    gauges = {term->context.epoch, term->context.members->brokers.size(),
+              term->set_aside.size() + term->roster.set_aside().size(), term->context.statistics};
+  }
+  instruments_->turn_ended(gauges);
+  instruments_->readiness_changed(candidate_.has_session(), candidate_.ready());
 }
 
 } // namespace regent

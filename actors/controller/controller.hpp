@@ -20,15 +20,22 @@ public:
   void abandon(Error cause) { candidate_.stop(std::move(cause)); }
 
 private:
+  struct Queued {
+    Event event;
+    Instant since;
+  };
+
   Task<> work();
   [[nodiscard]] Event take();
   Task<> dispatch(Event event);
   Task<> dispatch_request(event::Request request);
   void conclude();
+  void report_turn();
 
   Host& host_;
+  InstrumentsPtr instruments_;
   Candidate candidate_;
-  std::deque<Event> queue_;
+  std::deque<Queued> queue_;
   /// The queued events that carry nothing, by kind and term. A second of the same would find only
   /// what the first will.
   std::set<std::pair<std::size_t, TermId>> queued_notices_;

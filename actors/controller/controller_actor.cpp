@@ -24,12 +24,19 @@ using Self = ControllerActor::pointer;
 /// The children whose death would be a failure, with their names and terms.
 using Wards = std::map<caf::actor_addr, std::pair<std::string, TermId>>;
 
+/// `on_arrival`, if given, runs before whoever waits for the reply.
 template <class Response, class Handle, class Request>
-Pending<Response> pending_reply(Self self, const Handle& receiver, Request request) {
+Pending<Response> pending_reply(Self self, const Handle& receiver, Request request,
+                                std::function<void()> on_arrival = {}) {
   const Pending<Response> pending;
   compat::ask(
       self, receiver, std::move(request),
-      [pending](Response& response) { pending.deliver(std::move(response)); },
+      [pending, on_arrival = std::move(on_arrival)](Response& response) {
+        if (on_arrival) {
+          on_arrival();
+        }
+        pending.deliver(std::move(response));
+      },
       [pending, self](const caf::error& error) {
         pending.fail(std::make_exception_ptr(TermFailed("one of its actors did not answer: " +
                                                         compat::describe(self->system(), error))));
@@ -107,7 +114,7 @@ class ActorHost final : public Host {
 public:
   ActorHost(Self self, ControllerSetup setup, StoreActor store, LinkFactory links)
       : self_(self), store_(std::move(store)), links_(std::move(links)), log_(setup.log),
-        controller_(std::move(setup), *this) {}
+        instruments_(setup.instruments), controller_(std::move(setup), *this) {}
 
   static ControllerActor::behavior_type behavior(Self self, ControllerSetup setup, StoreActor store,
                                                  LinkFactory links) {
@@ -146,10 +153,12 @@ public:
     return pending_reply<store::SessionClosed>(self_, *store_, store::CloseSession{});
   }
   Pending<store::ReadResults> read(store::ReadBatch batch) override {
-    return pending_reply<store::ReadResults>(self_, *store_, std::move(batch));
+    auto timer = time_store(&Instruments::store_read, batch.reads.size());
+    return pending_reply<store::ReadResults>(self_, *store_, std::move(batch), std::move(timer));
   }
   Pending<store::MultiResult> write(store::Multi multi) override {
-    return pending_reply<store::MultiResult>(self_, *store_, std::move(multi));
+    auto timer = time_store(&Instruments::store_wrote, multi.ops.size());
+    return pending_reply<store::MultiResult>(self_, *store_, std::move(multi), std::move(timer));
   }
 
   void post(Event event) override { compat::send(self_, sink(), std::move(event)); }
@@ -180,8 +189,9 @@ public:
                                    "replica state machine", term);
   }
   std::unique_ptr<Channels> start_channels(TermId term) override {
-    return adopt<ChannelsWard>(spawn_channel_manager(self_->system(), {links_, sink(), term, log_}),
-                               "channel manager", term);
+    return adopt<ChannelsWard>(
+        spawn_channel_manager(self_->system(), {links_, sink(), term, log_, instruments_}),
+        "channel manager", term);
   }
 
   void quit() override { self_->quit(); }
@@ -204,6 +214,16 @@ private:
   };
 
   [[nodiscard]] EventSink sink() const { return caf::actor_cast<EventSink>(self_); }
+
+  [[nodiscard]] std::function<void()> time_store(void (Instruments::*report)(std::size_t, Instant),
+                                                 std::size_t size) const {
+    if (!instruments_) {
+      return {};
+    }
+    return [instruments = instruments_, report, size, sent = instruments_->now()] {
+      std::invoke(report, instruments, size, sent);
+    };
+  }
 
   template <class Handle>
   void monitor(const Handle& actor) {
@@ -233,6 +253,7 @@ private:
   Owned<StoreActor> store_;
   LinkFactory links_;
   std::shared_ptr<spdlog::logger> log_;
+  InstrumentsPtr instruments_;
   Wards wards_;
   Controller controller_;
 };

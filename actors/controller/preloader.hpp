@@ -27,6 +27,9 @@ public:
     return warm_ && mirror_.epoch_version == epoch_version;
   }
 
+  /// The same, as of the last look at /controller_epoch.
+  [[nodiscard]] bool has_read_all() const { return warm_; }
+
   /// Starts over from what a term that is ending knew.
   void inherit(Mirror mirror);
   /// Gives up the mirror to the term with this fence: empty, unless that follows the mirrored one.

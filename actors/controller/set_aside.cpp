@@ -14,6 +14,11 @@ void SetAsideList::remove_below(const std::string& parent) {
   causes_.erase(causes_.lower_bound(parent + '/'), causes_.lower_bound(parent + '0'));
 }
 
+const std::string* SetAsideList::cause_of(const std::string& path) const {
+  const auto found = causes_.find(path);
+  return found == causes_.end() ? nullptr : &found->second;
+}
+
 std::vector<SetAside> SetAsideList::list() const {
   std::vector<SetAside> entries;
   entries.reserve(causes_.size());

@@ -22,6 +22,9 @@ public:
   void remove_below(const std::string& parent);
 
   [[nodiscard]] bool contains(const std::string& path) const { return causes_.contains(path); }
+  /// Null if it is not set aside.
+  [[nodiscard]] const std::string* cause_of(const std::string& path) const;
+  [[nodiscard]] std::size_t size() const { return causes_.size(); }
   [[nodiscard]] std::vector<SetAside> list() const;
 
 private:

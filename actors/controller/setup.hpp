@@ -1,5 +1,6 @@
 #pragma once
 
+#include "messages/instruments.hpp"
 #include "messages/znodes/codecs.hpp"
 
 #include <regent/observe.hpp>
@@ -39,6 +40,9 @@ struct ControllerSetup {
   std::function<void(const RoleChange&)> on_role_change;
   /// Optional, and called likewise, also on a standby, when the registered brokers change.
   std::function<void(const MembershipPtr&)> on_members;
+  /// Optional, and called likewise, before it stops because the cluster has been handed back.
+  std::function<void()> on_stood_down;
+  InstrumentsPtr instruments;
   /// Beyond this a larger multi saves nothing, and a conflict costs more. The simulator lowers it,
   /// so that the commits of a small cluster land in part too.
   std::size_t ops_per_multi = 500;

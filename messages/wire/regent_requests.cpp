@@ -93,6 +93,18 @@ Result<Change> unpack_change(const ChangesResponse::Row& row) {
                      : Change{PartitionChanged{unpack_partition(row.partition.front())}};
 }
 
+AtMostOne<PartitionId> pack_number(std::optional<PartitionId> number) {
+  return number ? AtMostOne<PartitionId>{*number} : AtMostOne<PartitionId>();
+}
+
+std::optional<PartitionId> unpack_number(const AtMostOne<PartitionId>& row) {
+  return row.empty() ? std::nullopt : std::optional(row.front());
+}
+
+Explanation::Time unpack_time(std::int64_t milliseconds) {
+  return Explanation::Time(std::chrono::milliseconds(milliseconds));
+}
+
 HostedControlRequest pack_request(const LeaderAndIsr& request) {
   const auto pack = [](const LeaderAndIsr::Entry& entry) {
     return HostedControlRequest::Entry{pack_partition(entry.partition),
@@ -241,6 +253,58 @@ auto FetchChangesMapping::from_response(const Asked& /*asked*/, const Response& 
     answer.changes.push_back(*std::move(change));
   }
   return answer;
+}
+
+auto ExplainTopicMapping::to_request(const Asked& asked, Version /*version*/) -> Result<Request> {
+  return Request{asked.topic, pack_number(asked.partition)};
+}
+
+auto ExplainTopicMapping::from_request(const Request& message, Version /*version*/)
+    -> Result<Asked> {
+  return Asked{message.topic, unpack_number(message.partition)};
+}
+
+auto ExplainTopicMapping::to_response(const Asked& /*asked*/, const Answer& answer,
+                                      Version /*version*/) -> Result<Response> {
+  if (!answer) {
+    return Response{answer.error().code, message_of(answer.error())};
+  }
+  const auto pack_past = [](const Explanation::PastChange& change) {
+    return Response::PastChange{change.at.time_since_epoch().count(),
+                                pack_partition(change.partition), change.leader_before,
+                                change.isr_before, change.cause.substr(0, max_string_bytes)};
+  };
+  const auto pack_wait = [](const Explanation::Wait& wait) {
+    return Response::Wait{wait.kind, pack_number(wait.partition),
+                          wait.waits_for.substr(0, max_string_bytes),
+                          wait.remedy.substr(0, max_string_bytes)};
+  };
+  return Response{.epoch = answer->epoch,
+                  .history_begins_ms = answer->history_begins.time_since_epoch().count(),
+                  .history_has_dropped = answer->history_has_dropped,
+                  .partitions = convert_all(answer->partitions, pack_partition),
+                  .changes = convert_all(answer->changes, pack_past),
+                  .waits = convert_all(answer->waits, pack_wait)};
+}
+
+auto ExplainTopicMapping::from_response(const Asked& /*asked*/, const Response& message,
+                                        Version /*version*/) -> Answer {
+  if (message.error != ErrorCode::None) {
+    return error_of(message.error, message.message);
+  }
+  const auto unpack_past = [](const Response::PastChange& row) {
+    return Explanation::PastChange{unpack_time(row.at_ms), unpack_partition(row.partition),
+                                   row.leader_before, row.isr_before, row.cause};
+  };
+  const auto unpack_wait = [](const Response::Wait& row) {
+    return Explanation::Wait{row.kind, unpack_number(row.partition), row.waits_for, row.remedy};
+  };
+  return Explanation{.epoch = message.epoch,
+                     .history_begins = unpack_time(message.history_begins_ms),
+                     .history_has_dropped = message.history_has_dropped,
+                     .partitions = convert_all(message.partitions, unpack_partition),
+                     .changes = convert_all(message.changes, unpack_past),
+                     .waits = convert_all(message.waits, unpack_wait)};
 }
 
 } // namespace regent::wire

@@ -83,6 +83,7 @@ enum class ApiKey : std::int16_t {
   RegentState = 30'000,
   RegentChanges = 30'001,
   RegentControl = 30'002,
+  RegentExplain = 30'003,
 };
 
 [[nodiscard]] constexpr bool is_regents_own(ApiKey key) {

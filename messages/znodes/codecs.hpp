@@ -27,6 +27,8 @@ struct Controller {
   Kind kind = Kind::Broker;
   /// A Regent's, under the extra key "regent" by which Regents know each other.
   std::vector<Endpoint> endpoints;
+  /// A Regent's too: it is stopping, and keeps the znode only until a standby has displaced it.
+  bool leaving = false;
 };
 [[nodiscard]] std::string encode_controller(const Controller& controller, Timestamp now);
 [[nodiscard]] Result<Controller> decode_controller(std::string_view data);

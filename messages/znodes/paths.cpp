@@ -2,6 +2,8 @@
 
 #include "messages/format.hpp"
 
+#include <fmt/compile.h>
+
 #include <charconv>
 
 namespace regent::paths {
@@ -63,11 +65,15 @@ std::string partitions(std::string_view topic) {
 }
 
 std::string partition(const TopicPartition& id) {
-  return fmt::format("{}{}/partitions/{}", topic_prefix, id.topic, id.partition);
+  return fmt::format(FMT_COMPILE("{}{}/partitions/{}"), topic_prefix, id.topic,
+                     id.partition.value());
 }
 
 std::string partition_state(const TopicPartition& id) {
-  return fmt::format("{}{}/partitions/{}/state", topic_prefix, id.topic, id.partition);
+  fmt::memory_buffer path;
+  fmt::format_to(fmt::appender(path), FMT_COMPILE("{}{}/partitions/{}/state"), topic_prefix,
+                 id.topic, id.partition.value());
+  return fmt::to_string(path);
 }
 
 std::optional<std::string> topic_of(std::string_view path) {

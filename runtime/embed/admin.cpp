@@ -87,6 +87,7 @@ template Result<ListPartitionReassignments::Response> Admin::call(ListPartitionR
 template Result<ElectLeaders::Response> Admin::call(ElectLeaders) const;
 template Result<ControlledShutdown::Response> Admin::call(ControlledShutdown) const;
 template Result<ClusterState> Admin::call(DescribeCluster) const;
+template Result<Explanation> Admin::call(ExplainTopic) const;
 template Result<ClusterUpdate> Admin::call(AwaitUpdate) const;
 
 Error Admin::create_topic(NewTopic topic) const {
@@ -138,6 +139,10 @@ Result<std::vector<TopicPartition>> Admin::shut_down(BrokerId broker) const {
 
 Result<ClusterState> Admin::describe() const {
   return call(DescribeCluster{});
+}
+
+Result<Explanation> Admin::why(std::string topic, std::optional<PartitionId> partition) const {
+  return call(ExplainTopic{std::move(topic), partition});
 }
 
 } // namespace regent

@@ -70,6 +70,7 @@ public:
             [this](ElectLeaders& request) { return pass(std::move(request)); },
             [this](ControlledShutdown request) { return pass(request); },
             [this](DescribeCluster request) { return pass(request); },
+            [this](ExplainTopic& request) { return pass(std::move(request)); },
             [this](AwaitUpdate request) { return await_update(request); },
             [this](EnsureAgain again) { inspect_for(again.id); }};
   }

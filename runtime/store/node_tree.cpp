@@ -12,6 +12,10 @@ std::string_view name_of(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+absl::string_view key_for(std::string_view path) {
+  return {path.data(), path.size()};
+}
+
 bool matches(const Stat& stat, Version expected) {
   return expected == any_version || expected == stat.version;
 }
@@ -56,8 +60,10 @@ public:
       } else if (effects_.back().change == Change::Created) {
         --entry.creations;
         entry.children.erase(name);
+        tree_.entries_.erase(effects_.back().path);
       } else {
-        entry.children.emplace(name, std::move(undo.removed));
+        entry.children.insert(name);
+        tree_.entries_.insert(std::move(undo.removed));
       }
     }
   }
@@ -69,7 +75,8 @@ private:
     Entry* entry;
     Stat stat;
     std::string data;
-    std::unique_ptr<Entry> removed;
+    /// Keeps its address, which earlier undos may hold.
+    Entries::node_type removed;
   };
 
   static Status check(const Entry* entry, Version version) {
@@ -87,7 +94,7 @@ private:
     std::string path = op.kind == Op::Kind::CreateSequential
                            ? fmt::format("{}{:010}", op.path, parent->creations)
                            : op.path;
-    if (path == "/" || parent->children.contains(name_of(path))) {
+    if (tree_.entries_.contains(path)) {
       return Status::NodeExists;
     }
     const bool ephemeral = op.kind == Op::Kind::CreateEphemeral;
@@ -96,9 +103,8 @@ private:
     }
     const SessionId owner = ephemeral ? session_ : SessionId{};
     undo_.push_back({parent, parent->stat});
-    parent->children.emplace(
-        name_of(path),
-        std::make_unique<Entry>(Entry{{zxid_, zxid_, zxid_, Version{0}, owner}, op.data}));
+    parent->children.emplace(name_of(path));
+    tree_.entries_.emplace(path, Entry{{zxid_, zxid_, zxid_, Version{0}, owner}, op.data});
     parent->stat.children_modified = zxid_;
     ++parent->creations;
     effects_.push_back({Change::Created, std::move(path), owner});
@@ -118,12 +124,7 @@ private:
   }
 
   Status remove(const std::string& path, Version version) {
-    Entry* parent = tree_.find(parent_of(path));
-    if (parent == nullptr) {
-      return Status::NoNode;
-    }
-    const auto found = parent->children.find(name_of(path));
-    const Entry* entry = found != parent->children.end() ? found->second.get() : nullptr;
+    const Entry* entry = tree_.find(path);
     if (const Status status = check(entry, version); status != Status::Ok) {
       return status;
     }
@@ -131,8 +132,9 @@ private:
       return Status::NotEmpty;
     }
     effects_.push_back({Change::Removed, path, entry->stat.owner});
-    undo_.push_back({parent, parent->stat, {}, std::move(found->second)});
-    parent->children.erase(found);
+    Entry* parent = tree_.find(parent_of(path));
+    undo_.push_back({parent, parent->stat, {}, tree_.entries_.extract(path)});
+    parent->children.erase(std::string(name_of(path)));
     parent->stat.children_modified = zxid_;
     return Status::Ok;
   }
@@ -145,18 +147,16 @@ private:
 };
 
 Node NodeTree::read(Read::Kind kind, std::string_view path) const {
-  const Entry* entry = find(path);
-  if (entry == nullptr) {
+  const auto found = entries_.find(key_for(path));
+  if (found == entries_.end()) {
     return {Status::NoNode};
   }
+  const Entry* entry = &found->second;
   Node node{Status::Ok, entry->stat};
   if (kind == Read::Kind::Data) {
     node.data = entry->data;
   } else if (kind == Read::Kind::Children) {
-    node.children.reserve(entry->children.size());
-    for (const auto& [name, child] : entry->children) {
-      node.children.push_back(name);
-    }
+    node.children.assign(entry->children.begin(), entry->children.end());
   }
   return node;
 }
@@ -172,18 +172,9 @@ NodeTree::Outcome NodeTree::apply(SessionId session, const std::vector<Op>& ops)
   return {{}, transaction.commit()};
 }
 
-NodeTree::Entry* NodeTree::find(std::string_view path) const {
-  Entry* entry = root_.get();
-  while (path.size() > 1) {
-    const std::size_t end = std::min(path.find('/', 1), path.size());
-    const auto child = entry->children.find(path.substr(1, end - 1));
-    if (child == entry->children.end()) {
-      return nullptr;
-    }
-    entry = child->second.get();
-    path.remove_prefix(end);
-  }
-  return entry;
+NodeTree::Entry* NodeTree::find(std::string_view path) {
+  const auto found = entries_.find(key_for(path));
+  return found == entries_.end() ? nullptr : &found->second;
 }
 
 std::string_view parent_of(std::string_view path) {

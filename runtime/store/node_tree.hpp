@@ -4,10 +4,10 @@
 #include "messages/store.hpp"
 #include "runtime/store/watch_table.hpp"
 
+#include <absl/container/btree_set.h>
+#include <absl/container/node_hash_map.h>
+
 #include <cstdint>
-#include <functional>
-#include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,14 +39,17 @@ private:
     std::string data;
     /// Counts the children ever created, and numbers the sequential ones.
     std::int32_t creations = 0;
-    std::map<std::string, std::unique_ptr<Entry>, std::less<>> children;
+    absl::btree_set<std::string> children;
   };
   class Transaction;
 
-  std::unique_ptr<Entry> root_ = std::make_unique<Entry>();
+  /// By whole path: a walk from the root would miss the cache at every level.
+  using Entries = absl::node_hash_map<std::string, Entry>;
+
+  Entries entries_{{"/", {}}};
   Zxid last_zxid_;
 
-  [[nodiscard]] Entry* find(std::string_view path) const;
+  [[nodiscard]] Entry* find(std::string_view path);
 };
 
 /// "/" for a node at the top.

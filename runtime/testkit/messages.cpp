@@ -40,7 +40,9 @@ constexpr std::array<std::string_view, std::variant_size_v<Message::Body>> type_
     "ListPartitionReassignments",
     "ListPartitionReassignmentsResponse",
     "DescribeCluster",
-    "ClusterState"};
+    "ClusterState",
+    "ExplainTopic",
+    "Explanation"};
 
 std::string verdict(const Error& error) {
   return error ? to_string(error) : "ok";
@@ -159,6 +161,10 @@ public:
   }
   void operator()(const ListPartitionReassignments& request) { selection(request.partitions); }
   void operator()(const ListPartitionReassignments::Response& response) { states(response.moving); }
+  void operator()(const ExplainTopic& request) { add(" {}", request.topic); }
+  void operator()(const Explanation& explanation) {
+    add(" {} changes, {} waits", explanation.changes.size(), explanation.waits.size());
+  }
   void operator()(const DescribeCluster& /*request*/) {}
   void operator()(const ClusterState& state) {
     add(" controller epoch {}", state.cursor.epoch);

@@ -35,6 +35,10 @@ PartitionKeys hosted_by_any(const ControllerContext& context, const BrokerList& 
   return keys;
 }
 
+std::string name_brokers(const BrokerList& brokers) {
+  return fmt::format("broker{} {}", brokers.size() == 1 ? "" : "s", fmt::join(brokers, ", "));
+}
+
 Task<> on_deaths(Term& term, const BrokerList& dead) {
   ControllerContext& context = term.context;
   auto survivors = std::make_shared<Membership>(*context.members);
@@ -47,7 +51,8 @@ Task<> on_deaths(Term& term, const BrokerList& dead) {
     context.on_failed_disk.erase(broker);
     co_await pause_deletions_on(term, broker);
   }
-  const std::size_t written = co_await enact(term, hosted_by_any(context, dead), rules::settle);
+  const std::size_t written = co_await enact(term, hosted_by_any(context, dead), rules::settle,
+                                             name_brokers(dead) + " left");
   term.log.info("brokers {} have gone: {} partitions changed, {} are offline", dead, written,
                 context.statistics.offline_partitions);
 }
@@ -73,7 +78,8 @@ Task<> on_starts(Term& term, const BrokerList& started) {
       hosted_by_any(context, BrokerList(context.regent_ids.begin(), context.regent_ids.end()));
   context.backlog.insert(misplaced.begin(), misplaced.end());
 
-  const std::size_t written = co_await enact(term, std::move(hosted), rules::settle);
+  const std::size_t written =
+      co_await enact(term, std::move(hosted), rules::settle, name_brokers(started) + " joined");
   for (const BrokerId broker : started) {
     co_await resume_deletions_on(term, broker);
     co_await chase_strays(term, broker);
@@ -166,7 +172,8 @@ Task<> serve(Term& term, ControlledShutdown request, Caller caller) {
   const Rule drain = [broker](const ControllerContext& now, PartitionChange& change) {
     rules::drain(now, change, broker);
   };
-  const std::size_t written = co_await enact(term, context.hosted_by(broker), drain);
+  const std::size_t written = co_await enact(term, context.hosted_by(broker), drain,
+                                             fmt::format("broker {} began to shut down", broker));
 
   ControlledShutdown::Response response;
   for (const PartitionKey key : context.hosted_by(broker)) {

@@ -52,11 +52,10 @@ bool is_online(const ControllerContext& context, const std::string& name) {
     return false;
   }
   // States are made in order, so the last is the likeliest to be missing.
-  auto partition = topic->partitions.rbegin();
-  while (partition != topic->partitions.rend() && partition->second.state->leadership.stored()) {
-    ++partition;
-  }
-  return topic->doomed() || partition == topic->partitions.rend();
+  return topic->doomed() ||
+         std::all_of(std::reverse_iterator(topic->partitions.end()),
+                     std::reverse_iterator(topic->partitions.begin()),
+                     [](const auto& entry) { return entry.second.state->leadership.stored(); });
 }
 
 /// One CreateTopics request, from its checks to its writes.

@@ -53,6 +53,13 @@ TopicOutcome resolve(const Term& term, const DeleteTopics::Target& target) {
   return outcome;
 }
 
+void take_marker(Term& term, Topic& topic, bool despite_moves) {
+  term.context.set_deletion_phase(topic, Deletion::Phase::WaitingForMoves);
+  if (despite_moves || !has_move_under_way(term.context, topic)) {
+    doom(term, topic);
+  }
+}
+
 Task<> write_markers(Term& term, DeleteTopics::Response& response) {
   for (Rounds rounds;; rounds.next()) {
     std::map<std::string, std::vector<TopicOutcome*>> unmarked;
@@ -71,6 +78,15 @@ Task<> write_markers(Term& term, DeleteTopics::Response& response) {
       groups.push_back({store::Op::create(paths::deletion_marker(name))});
     }
     const auto landings = co_await term.commit(std::move(groups), rounds);
+    if (term.knows_deletions &&
+        std::ranges::count(landings, Landing::Landed) == std::ssize(landings)) {
+      // Listing the markers for each request would make a backlog of them quadratic.
+      for (const auto& [name, rows] : unmarked) {
+        take_marker(term, *term.context.find(name), false);
+      }
+      term.log.info("{} more topics are to be deleted", unmarked.size());
+      co_return;
+    }
     auto landing = landings.begin();
     for (const auto& [name, rows] : unmarked) {
       if (*landing++ == Landing::Impossible) {
@@ -109,10 +125,7 @@ Task<> handle(Term& term, event::TopicDeletion /*event*/) {
   for (const std::string& name : marked) {
     Topic* topic = context.find(name);
     if (topic != nullptr && enabled && !topic->deletion) {
-      context.set_deletion_phase(*topic, Deletion::Phase::WaitingForMoves);
-      if (inherited || !has_move_under_way(context, *topic)) {
-        doom(term, *topic);
-      }
+      take_marker(term, *topic, inherited);
       ++added;
     }
     const bool wanted = topic != nullptr ? enabled || topic->doomed()

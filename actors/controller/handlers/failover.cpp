@@ -40,11 +40,17 @@ Task<> discard_notices(Term& term, const char* parent) {
 
 Task<> load_all_topics(Term& term) {
   const auto names = co_await read_children(term.host, paths::topics);
-  TopicQueries queries;
-  for (const std::string& name : names) {
-    queries.try_emplace(queries.end(), name);
+  // In slices, so that the mirror shrinks as the context grows.
+  constexpr std::size_t topics_per_slice = 250;
+  auto& mirrored = term.mirror.topics;
+  for (auto name = names.begin(); name != names.end();) {
+    TopicQueries queries;
+    while (name != names.end() && queries.size() < topics_per_slice) {
+      queries.try_emplace(queries.end(), *name++);
+    }
+    co_await load_topics(term, std::move(queries));
+    mirrored.erase(mirrored.begin(), mirrored.upper_bound(name[-1]));
   }
-  co_await load_topics(term, std::move(queries));
   term.mirror = {};
 }
 
@@ -70,7 +76,8 @@ Task<std::size_t> settle_stored(Term& term) {
     const PartitionKeys misplaced = context.hosted_by(id);
     context.backlog.insert(misplaced.begin(), misplaced.end());
   }
-  return enact(term, std::move(stored), resume);
+  return enact(term, std::move(stored), resume,
+               "this controller took charge, and acted on the brokers that it found");
 }
 
 } // namespace

@@ -112,6 +112,10 @@ void restart_token_expiry(Term& term);
 Task<> serve(Term& term, DescribeCluster request, Caller caller);
 Task<> serve(Term& term, FetchChanges request, Caller caller);
 
+// explain.cpp
+
+Task<> serve(Term& term, ExplainTopic request, Caller caller);
+
 // answers.cpp
 
 Task<> handle(Term& term, event::CallTimeout event);

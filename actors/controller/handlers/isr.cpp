@@ -45,7 +45,7 @@ public:
       member.outcome->error =
           rules::accept_proposal(context, change, member.sender, *member.proposal);
     };
-    co_await enact(term_, keys_, rule);
+    co_await enact(term_, keys_, rule, "its leader asked");
 
     for (const PartitionKey key : std::exchange(keys_, {})) {
       AlterPartition::Outcome& outcome = *members_.at(key).outcome;

@@ -100,7 +100,8 @@ Task<> serve(Term& term, ElectLeaders request, Caller caller) {
   }
   const Rule rule =
       request.kind == ElectLeaders::Kind::Preferred ? rules::elect_preferred : elect_anyone;
-  const std::size_t written = co_await enact(term, std::move(keys), rule);
+  const std::size_t written =
+      co_await enact(term, std::move(keys), rule, "an election was requested");
   term.log.info("elected {} leaders on request", written);
 
   for (PartitionOutcome& row : response.partitions) {
@@ -128,7 +129,8 @@ Task<> handle(Term& term, event::PreferredReplicaElection /*event*/) {
         keys.push_back(*key);
       }
     }
-    const std::size_t written = co_await enact(term, std::move(keys), rules::elect_preferred);
+    const std::size_t written =
+        co_await enact(term, std::move(keys), rules::elect_preferred, "an election was requested");
     term.log.info("elected {} preferred leaders for the {} partitions in {}", written,
                   named->size(), paths::preferred_election);
     term.tell_brokers();
@@ -160,7 +162,8 @@ Task<> handle(Term& term, event::AutoLeaderBalance event) {
   for (const BrokerInfo& broker : context.members->brokers) {
     std::ranges::copy(owed_to(context, broker.id), std::back_inserter(keys));
   }
-  const std::size_t written = co_await enact(term, std::move(keys), rules::elect_preferred);
+  const std::size_t written = co_await enact(term, std::move(keys), rules::elect_preferred,
+                                             "leadership was out of balance");
   if (written > 0) {
     term.log.info("balancing gave {} partitions their preferred leader", written);
   }
@@ -173,7 +176,7 @@ Task<> handle(Term& term, event::ConfigChange /*event*/) {
   std::ranges::copy_if(context.leaderless(), std::back_inserter(waiting), [&](PartitionKey key) {
     return rules::needs_unclean_election(context, key, *context.at(key).state);
   });
-  co_await enact(term, std::move(waiting), rules::settle);
+  co_await enact(term, std::move(waiting), rules::settle, "a config changed");
 }
 
 } // namespace regent

@@ -9,6 +9,14 @@
 
 namespace regent {
 
+namespace {
+
+std::string failed_disk_of(BrokerId broker) {
+  return fmt::format("a disk of broker {} failed", broker);
+}
+
+} // namespace
+
 Task<> handle(Term& term, event::LogDirEventNotification /*event*/) {
   auto notices = co_await read_notices(term, paths::log_dir_notices, znodes::decode_log_dir_notice);
   const std::set<BrokerId> brokers(notices.contents.begin(), notices.contents.end());
@@ -17,7 +25,7 @@ Task<> handle(Term& term, event::LogDirEventNotification /*event*/) {
     const Rule remind = [broker](const ControllerContext& context, PartitionChange& change) {
       rules::remind(context, change, broker);
     };
-    co_await enact(term, term.context.hosted_by(broker), remind);
+    co_await enact(term, term.context.hosted_by(broker), remind, failed_disk_of(broker));
   }
   term.tell_brokers();
   co_await term.remove_all(std::move(notices.paths));
@@ -41,7 +49,7 @@ Task<> handle(Term& term, event::LeaderAndIsrResponseReceived event) {
   }
   if (!failed.empty()) {
     term.log.warn("{} replicas on broker {} are on a failed disk", failed.size(), event.broker);
-    co_await enact(term, std::move(failed), rules::settle);
+    co_await enact(term, std::move(failed), rules::settle, failed_disk_of(event.broker));
   }
 }
 

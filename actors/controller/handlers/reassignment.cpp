@@ -85,7 +85,7 @@ Task<> start_moves(Term& term, const Targets& targets) {
       rules::move_to(context, change, targets.at(change.before->id));
     }
   };
-  const std::size_t written = co_await enact(term, keys, rule);
+  const std::size_t written = co_await enact(term, keys, rule, "it was reassigned");
   watch_states(term, keys);
   // A new replica may be the first that an unclean election could choose.
   for (const PartitionKey key : keys) {

@@ -55,7 +55,8 @@ Task<> start_deletions(Term& term, const std::vector<TopicKey>& topics) {
       term.outbox.note_deleted(partition.state);
       for (const BrokerId broker : partition.state->assignment.replicas) {
         if (!context.regent_ids.contains(broker)) {
-          deletion.shares[broker][id] = context.is_registered(broker);
+          const bool asked = deletion.shares[broker][id] = context.is_registered(broker);
+          context.add_ineligible_replicas(topic, asked ? 0 : 1);
         }
       }
     }
@@ -76,6 +77,7 @@ PartitionKeys turn_shares(ControllerContext& context, BrokerId broker, bool aske
       for (auto& [partition, flag] : share->second) {
         if (std::exchange(flag, asked) != asked) {
           turned.push_back({topic, partition});
+          context.add_ineligible_replicas(context.at(topic), asked ? -1 : 1);
         }
       }
     }
@@ -104,6 +106,8 @@ PartitionKeys take_answers(ControllerContext& context, BrokerId broker,
     awaited.push_back({topic->key, sent->id.partition});
     if (deleted) {
       share->second.erase(replica);
+    } else {
+      context.add_ineligible_replicas(*topic, 1);
     }
     if (share->second.empty()) {
       shares.erase(share);

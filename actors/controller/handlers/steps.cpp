@@ -94,7 +94,8 @@ Task<> work_off_backlog(Term& term) {
       rules::create_state(now, change);
     }
   };
-  const std::size_t written = co_await enact(term, keys, rule);
+  const std::size_t written =
+      co_await enact(term, keys, rule, "it was reviewed after a change to its topic or its state");
   watch_states(term, keys);
   if (written > 0) {
     term.log.info("{} partitions have been brought online, moved or mended", written);

@@ -91,7 +91,20 @@ void count_election(Term& term, const PartitionChange& change) {
   }
 }
 
-void apply(Term& term, PartitionChange& change) {
+Provenance provenance_of(const PartitionChange& change, const OccasionPtr& occasion) {
+  Provenance provenance =
+      Provenance::of(change.key, change.before->leadership, change.after.leadership, occasion);
+  provenance.ended_move = change.before->assignment.moving() && !change.after.assignment.moving();
+  if (!change.partition_steps.empty()) {
+    provenance.election = change.partition_steps.back().election;
+  }
+  if (provenance.election == Election::OfflineOrUnclean && !change.elected_unclean) {
+    provenance.election = Election::Offline;
+  }
+  return provenance;
+}
+
+void apply(Term& term, PartitionChange& change, const OccasionPtr& occasion) {
   ControllerContext& context = term.context;
   const bool changed = change.after != *change.before;
   note_strays(context, change);
@@ -101,11 +114,12 @@ void apply(Term& term, PartitionChange& change) {
   }
   count_election(term, change);
   const bool written = change.after.leadership != change.before->leadership;
-  const bool move_ended = change.before->assignment.moving() && !change.after.assignment.moving();
+  Provenance provenance = provenance_of(change, occasion);
+  const bool move_ended = provenance.ended_move;
 
   Partition& partition =
       context.put(change.key, std::make_shared<const PartitionState>(std::move(change.after)));
-  term.history.record(PartitionChanged{partition.state});
+  term.history.record(PartitionChanged{partition.state}, std::move(provenance));
   if (written) {
     partition.has_node = true;
     partition.epoch_floor.reset();
@@ -144,7 +158,7 @@ struct RoundOutcome {
 };
 
 RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std::size_t>& group_of,
-                          const std::vector<Landing>& landings) {
+                          const std::vector<Landing>& landings, const OccasionPtr& occasion) {
   RoundOutcome outcome;
   std::vector<bool> landed(decision.changes.size());
   std::optional<TopicKey> rewritten;
@@ -174,7 +188,7 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
       plan_affected = plan_affected || (moved && term.plan.contains(change.before->id));
       outcome.written += moved || change.after.leadership != change.before->leadership ? 1 : 0;
       landed[index] = true;
-      apply(term, change);
+      apply(term, change, occasion);
     }
   }
   term.confirm_transitions(landed);
@@ -185,7 +199,7 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
 }
 
 Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& rule,
-                             Rounds rounds) {
+                             const OccasionPtr& occasion, Rounds rounds) {
   const UncleanPermits permits = co_await read_unclean_permits(term, keys);
   Decision decision = decide(term.context, keys, rule, permits);
   decision = co_await term.plan_transitions(std::move(decision));
@@ -198,10 +212,11 @@ Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& 
     // Reading does not show what is in their way, and they are no reason to stop serving the rest.
     std::ranges::replace(landings, Landing::Conflict, Landing::Impossible);
   }
-  co_return apply_landed(term, decision, plan.group_of, landings);
+  co_return apply_landed(term, decision, plan.group_of, landings, occasion);
 }
 
-Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule) {
+Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
+                              const OccasionPtr& occasion) {
   std::size_t written = 0;
   Rounds rounds;
   while (true) {
@@ -209,7 +224,7 @@ Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule) 
     if (keys.empty()) {
       co_return written;
     }
-    RoundOutcome outcome = co_await run_round(term, keys, rule, rounds);
+    RoundOutcome outcome = co_await run_round(term, keys, rule, occasion, rounds);
     written += outcome.written;
     keys = std::move(outcome.deferred);
     if (!outcome.conflicts.empty()) {
@@ -223,13 +238,14 @@ Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule) 
 
 } // namespace
 
-Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule) {
+Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string occasion) {
+  const OccasionPtr shared = term.occasion(std::move(occasion));
   std::ranges::sort(keys);
   keys.erase(std::ranges::unique(keys).begin(), keys.end());
   std::size_t written = 0;
   for (std::size_t first = 0; first < keys.size(); first += partitions_per_decision) {
     PartitionKeys chunk = chunk_at(keys, first);
-    const std::size_t more = co_await enact_chunk(term, std::move(chunk), rule);
+    const std::size_t more = co_await enact_chunk(term, std::move(chunk), rule, shared);
     written += more;
   }
   co_return written;

@@ -12,8 +12,8 @@ using Rule = std::function<void(const ControllerContext&, PartitionChange&)>;
 
 /// Applies the rule to each partition, and commits the outcome. What does not land is read and
 /// decided again. Partitions that are gone, set aside or being deleted are passed over. Returns how
-/// many were written.
-Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule);
+/// many were written. `occasion` is what the history is to give as their cause.
+Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string occasion);
 
 /// Takes partitions through steps that write nothing: the state machines record them, and their
 /// orders go to the outbox if `tell` is set.

@@ -1,41 +1,76 @@
 #pragma once
 
+#include "messages/decision.hpp"
+
+#include <regent/explain.hpp>
 #include <regent/observe.hpp>
+
+#include <absl/container/inlined_vector.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <string>
 #include <vector>
 
 namespace regent {
+
+/// What set some changes off, as in "broker 3 left". They share one copy.
+struct Occasion {
+  Explanation::Time at;
+  std::string text;
+};
+using OccasionPtr = std::shared_ptr<const Occasion>;
+
+/// How a partition came by a leader or an ISR. It is put into words only if someone asks.
+struct Provenance {
+  PartitionKey key;
+  /// Null for a change to neither.
+  OccasionPtr occasion;
+  BrokerId leader_before = no_leader;
+  absl::InlinedVector<BrokerId, 4> isr_before;
+  /// OfflineOrUnclean only if it was unclean.
+  Election election = Election::None;
+  bool ended_move = false;
+
+  [[nodiscard]] static Provenance of(PartitionKey key, const Leadership& before,
+                                     const Leadership& after, const OccasionPtr& occasion);
+};
 
 /// The latest changes of a term, numbered from zero.
 class History {
 public:
   static constexpr std::size_t capacity = 65'536;
 
-  void record(Change change) {
-    if (changes_.size() == capacity) {
-      changes_.pop_front();
-    }
-    changes_.push_back(std::move(change));
-    ++end_;
-  }
+  explicit History(Explanation::Time term_began) : begins_(term_began) {}
+
+  void record(Change change, Provenance provenance = {});
 
   /// The position of the next change.
   [[nodiscard]] std::int64_t end() const { return end_; }
   [[nodiscard]] bool reaches(std::int64_t position) const {
-    return position >= end_ - std::ssize(changes_) && position <= end_;
+    return position >= end_ - std::ssize(entries_) && position <= end_;
   }
   /// At most `limit` changes from a position that the history reaches.
-  [[nodiscard]] std::vector<Change> since(std::int64_t position, std::int64_t limit) const {
-    const auto first = changes_.end() - (end_ - position);
-    return {first, first + std::min(limit, end_ - position)};
-  }
+  [[nodiscard]] std::vector<Change> since(std::int64_t position, std::int64_t limit) const;
+
+  [[nodiscard]] Explanation::Time begins() const { return begins_; }
+  [[nodiscard]] bool has_dropped() const { return has_dropped_; }
+  /// The changes of leader or ISR of a topic, or of one of its partitions.
+  [[nodiscard]] std::vector<Explanation::PastChange>
+  recall(TopicKey topic, std::optional<PartitionId> partition) const;
 
 private:
-  std::deque<Change> changes_;
+  struct Entry {
+    Change change;
+    Provenance provenance;
+  };
+
+  std::deque<Entry> entries_;
   std::int64_t end_ = 0;
+  Explanation::Time begins_;
+  bool has_dropped_ = false;
 };
 
 } // namespace regent

@@ -129,6 +129,7 @@ private:
     }
     // Older tools write no id, also when they only add partitions.
     bool rewrite = stored.id.empty() && (!topic.id.empty() || context_.protocol().has_topic_ids());
+    topic.partitions.reserve(stored.partitions.size());
     for (auto& [id, assignment] : stored.partitions) {
       if (topic.partitions.contains(id)) {
         continue;
@@ -147,7 +148,7 @@ private:
   void adopt_id(Topic& topic, const TopicId& id) {
     context_.set_topic_id(topic, id);
     for (const PartitionKey key : topic.keys()) {
-      announce(key, true);
+      announce(key, true, {});
     }
   }
 
@@ -290,11 +291,17 @@ private:
       // Its leader was told that there is no such topic, and changes no ISR until a new epoch.
       partition.epoch_floor = now.leader_epoch;
     } else if (!partition.epoch_floor) {
-      announce(key, !as_leaders_do || now == known);
+      announce(key, !as_leaders_do || now == known, provenance_of_read(key, known, as_leaders_do));
     }
   }
 
-  void announce(PartitionKey key, bool to_replicas) {
+  Provenance provenance_of_read(PartitionKey key, const Leadership& known, bool by_leader) {
+    const OccasionPtr& outside = known.stored() ? edited_ : found_;
+    return Provenance::of(key, known, context_.at(key).state->leadership,
+                          by_leader && known.stored() ? reported_ : outside);
+  }
+
+  void announce(PartitionKey key, bool to_replicas, Provenance provenance) {
     const PartitionPtr& state = context_.at(key).state;
     if (!state->leadership.stored() || context_.at(key.topic).doomed()) {
       return;
@@ -306,7 +313,7 @@ private:
       }
     }
     term_.outbox.note(key, std::move(orders), true);
-    term_.history.record(PartitionChanged{state});
+    term_.history.record(PartitionChanged{state}, std::move(provenance));
   }
 
   /// Writes what the context holds over znodes that lack their id, or that grew during a deletion.
@@ -347,6 +354,9 @@ private:
   Term& term_;
   ControllerContext& context_;
   Writer writer_;
+  OccasionPtr found_ = term_.occasion("this controller found it so");
+  OccasionPtr reported_ = term_.occasion("its leader wrote the state znode");
+  OccasionPtr edited_ = term_.occasion("someone else wrote the state znode");
   std::vector<Sighting> sightings_;
   std::vector<StateQuery> states_;
   std::vector<Unusable> unusable_;

@@ -12,7 +12,8 @@ namespace regent {
 Term::Term(const Mandate& mandate, const ControllerSetup& setup, Host& host, Roster& roster)
     : id(mandate.id), setup(setup), host(host), roster(roster), log(*setup.log),
       channels(host.start_channels(id)),
-      modifications(host.start(partition_modifications_listener(), id)), set_aside(setup.log),
+      modifications(host.start(partition_modifications_listener(), id)), history(setup.now()),
+      set_aside(setup.log),
       // Controllers with one seed must still give their topics different ids.
       random(setup.seed ^
              (0x9e3779b97f4a7c15U * static_cast<std::uint64_t>(mandate.epoch.value()))),
@@ -147,6 +148,11 @@ void Term::end_wait(std::uint64_t waiter) {
 }
 
 void Term::answer_ready_waiters() {
+  // Otherwise a backlog of requests that each leave a waiter would take quadratic time.
+  const std::tuple progress(history.end(), context.statistics.topics, last_wave);
+  if (std::exchange(progress_seen_, progress) == progress) {
+    return;
+  }
   for (auto entry = waiters_.begin(); entry != waiters_.end();) {
     const auto& [number, waiter] = *entry++;
     if (waiter.ready()) {

@@ -18,6 +18,7 @@
 #include <memory>
 #include <random>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace regent {
@@ -31,7 +32,7 @@ struct Mandate {
 
 /// A caller whose answer depends on later events.
 struct Waiter {
-  /// Asked after each event.
+  /// Asked after each event that has changed a partition, the topics or their deletions.
   std::function<bool()> ready;
   /// Called once: when ready, or when the caller's time is up.
   std::function<void()> answer;
@@ -79,6 +80,11 @@ public:
     host.post_after(delay, {std::move(event), id});
   }
 
+  /// Of the changes that are about to be made, for the history.
+  [[nodiscard]] OccasionPtr occasion(std::string text) const {
+    return std::make_shared<const Occasion>(Occasion{setup.now(), std::move(text)});
+  }
+
   /// Runs a decision through the partition state machine, and then the replica state machine.
   Task<Decision> plan_transitions(Decision decision);
   void confirm_transitions(const std::vector<bool>& landed);
@@ -108,6 +114,8 @@ private:
   bool transitions_planned_ = false;
   std::map<std::uint64_t, Waiter> waiters_;
   std::uint64_t last_waiter_ = 0;
+  /// When the waiters were last asked: the history's end, the topics, and the last wave.
+  std::tuple<std::int64_t, std::int64_t, std::uint64_t> progress_seen_;
 };
 
 } // namespace regent

@@ -34,6 +34,9 @@ struct Statistics {
   std::int64_t moving_partitions = 0;
   std::int64_t topics_to_delete = 0;
   std::int64_t replicas_to_delete = 0;
+  /// Of those, the ones held up by a move, by a broker that is down or by a failed disk.
+  std::int64_t topics_ineligible_to_delete = 0;
+  std::int64_t replicas_ineligible_to_delete = 0;
 
   std::int64_t events = 0;
   std::int64_t leader_elections = 0;

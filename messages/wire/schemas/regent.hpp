@@ -5,6 +5,7 @@
 #include "messages/wire/schema.hpp"
 
 #include <regent/control.hpp>
+#include <regent/explain.hpp>
 #include <regent/observe.hpp>
 
 #include <vector>
@@ -13,6 +14,7 @@ namespace regent::wire {
 
 inline constexpr Api cluster_state_api{ApiKey::RegentState, "RegentState", {0, 0}, always};
 inline constexpr Api changes_api{ApiKey::RegentChanges, "RegentChanges", {0, 0}, always};
+inline constexpr Api explain_api{ApiKey::RegentExplain, "RegentExplain", {0, 0}, always};
 inline constexpr Api hosted_control_api{ApiKey::RegentControl, "RegentControl", {0, 0}, always};
 
 /// Stands for a structure that may be absent: it holds one or none.
@@ -106,6 +108,8 @@ struct WholeCluster {
     field(m.statistics.moving_partitions);
     field(m.statistics.topics_to_delete);
     field(m.statistics.replicas_to_delete);
+    field(m.statistics.topics_ineligible_to_delete);
+    field(m.statistics.replicas_ineligible_to_delete);
     field(m.statistics.events);
     field(m.statistics.leader_elections);
     field(m.statistics.unclean_leader_elections);
@@ -175,6 +179,72 @@ struct ChangesResponse {
     field(m.changes);
     field(m.next.epoch);
     field(m.next.position);
+  }
+};
+
+struct ExplainRequest {
+  static constexpr Api api = explain_api;
+
+  std::string topic;
+  AtMostOne<PartitionId> partition;
+
+  static void fields(auto& m, auto& field) {
+    field(m.topic);
+    field(m.partition);
+  }
+};
+
+struct ExplainResponse {
+  static constexpr Api api = explain_api;
+
+  struct PastChange {
+    std::int64_t at_ms = 0;
+    WholePartition partition;
+    BrokerId leader_before;
+    BrokerList isr_before;
+    std::string cause;
+
+    static void fields(auto& m, auto& field) {
+      field(m.at_ms);
+      field(m.partition);
+      field(m.leader_before);
+      field(m.isr_before);
+      field(m.cause);
+    }
+  };
+
+  struct Wait {
+    Explanation::Wait::Kind kind{};
+    AtMostOne<PartitionId> partition;
+    std::string waits_for;
+    std::string remedy;
+
+    static void fields(auto& m, auto& field) {
+      field(m.kind);
+      field(m.partition);
+      field(m.waits_for);
+      field(m.remedy);
+    }
+  };
+
+  ErrorCode error = ErrorCode::None;
+  std::optional<std::string> message;
+  ControllerEpoch epoch;
+  std::int64_t history_begins_ms = 0;
+  bool history_has_dropped = false;
+  std::vector<WholePartition> partitions;
+  std::vector<PastChange> changes;
+  std::vector<Wait> waits;
+
+  static void fields(auto& m, auto& field) {
+    field(m.error);
+    field(m.message);
+    field(m.epoch);
+    field(m.history_begins_ms);
+    field(m.history_has_dropped);
+    field(m.partitions);
+    field(m.changes);
+    field(m.waits);
   }
 };
 

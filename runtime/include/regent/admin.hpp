@@ -3,6 +3,7 @@
 
 #include <regent/broker.hpp>
 #include <regent/caf_compat.hpp>
+#include <regent/explain.hpp>
 #include <regent/observe.hpp>
 #include <regent/requests.hpp>
 
@@ -74,6 +75,7 @@ REGENT_ADMIN_REQUEST(AlterPartitionReassignments)
 REGENT_ADMIN_REQUEST(ListPartitionReassignments)
 REGENT_ADMIN_REQUEST(ElectLeaders)
 REGENT_ADMIN_REQUEST(DescribeCluster)
+REGENT_ADMIN_REQUEST(ExplainTopic)
 REGENT_ADMIN_REQUEST(AwaitUpdate)
 // Its answer is that of PrepareShutdown.
 REGENT_MESSAGE(regent::ControlledShutdown)
@@ -92,9 +94,10 @@ using ActorAnswering = compat::Actor<Result<typename Requests::Response>(Request
 /// CreateTopics, CreatePartitions, DeleteTopics and the cancelling of a move are never sent twice.
 /// If the controller is lost while it has one of them, the answer is NetworkException: describe the
 /// cluster to learn whether it took effect.
-using AdminActor = ActorAnswering<CreateTopics, EnsureTopic, CreatePartitions, DeleteTopics,
-                                  AlterPartitionReassignments, ListPartitionReassignments,
-                                  ElectLeaders, ControlledShutdown, DescribeCluster, AwaitUpdate>;
+using AdminActor =
+    ActorAnswering<CreateTopics, EnsureTopic, CreatePartitions, DeleteTopics,
+                   AlterPartitionReassignments, ListPartitionReassignments, ElectLeaders,
+                   ControlledShutdown, DescribeCluster, ExplainTopic, AwaitUpdate>;
 
 /// An actor that is told of changes, with your own signatures added. It gets the next update when
 /// it has handled the last, so a slow one holds up nobody and has at most one in its mailbox.
@@ -146,6 +149,9 @@ public:
   /// it still leads for want of another in-sync replica.
   [[nodiscard]] Result<std::vector<TopicPartition>> shut_down(BrokerId broker) const;
   [[nodiscard]] Result<ClusterState> describe() const;
+  /// The recent changes of leader and ISR with their causes, and what is being waited for.
+  [[nodiscard]] Result<Explanation> why(std::string topic,
+                                        std::optional<PartitionId> partition = {}) const;
 
 private:
   friend class EmbeddedCluster;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <regent/control.hpp>
+#include <regent/explain.hpp>
 #include <regent/observe.hpp>
 #include <regent/requests.hpp>
 
@@ -84,14 +85,16 @@ struct Notification {
 
 struct Message {
   /// An Error is the answer to a call that failed as a whole.
-  using Body = std::variant<
-      LeaderAndIsr, UpdateMetadata, StopReplica, ControlResponse, Commit, CommitResult,
-      Notification, Error, AlterPartition, AlterPartition::Response, AllocateProducerIds,
-      AllocateProducerIds::Response, ControlledShutdown, ControlledShutdown::Response, CreateTopics,
-      CreateTopics::Response, CreatePartitions, CreatePartitions::Response, DeleteTopics,
-      DeleteTopics::Response, ElectLeaders, ElectLeaders::Response, AlterPartitionReassignments,
-      AlterPartitionReassignments::Response, ListPartitionReassignments,
-      ListPartitionReassignments::Response, DescribeCluster, ClusterState>;
+  using Body =
+      std::variant<LeaderAndIsr, UpdateMetadata, StopReplica, ControlResponse, Commit, CommitResult,
+                   Notification, Error, AlterPartition, AlterPartition::Response,
+                   AllocateProducerIds, AllocateProducerIds::Response, ControlledShutdown,
+                   ControlledShutdown::Response, CreateTopics, CreateTopics::Response,
+                   CreatePartitions, CreatePartitions::Response, DeleteTopics,
+                   DeleteTopics::Response, ElectLeaders, ElectLeaders::Response,
+                   AlterPartitionReassignments, AlterPartitionReassignments::Response,
+                   ListPartitionReassignments, ListPartitionReassignments::Response,
+                   DescribeCluster, ClusterState, ExplainTopic, Explanation>;
 
   Node from = the_client;
   Node to = the_client;

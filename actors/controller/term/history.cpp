@@ -1,0 +1,101 @@
+#include "actors/controller/term/history.hpp"
+
+#include "messages/broker_list.hpp"
+#include "messages/format.hpp"
+
+#include <algorithm>
+
+namespace regent {
+
+namespace {
+
+std::string reason_for_leader(Election election, BrokerId leader) {
+  if (leader == no_leader) {
+    return "no member of the ISR was live";
+  }
+  switch (election) {
+  case Election::Initial: return fmt::format("{} was the first live replica", leader);
+  case Election::Offline:
+  case Election::ControlledShutdown:
+    return fmt::format("{} was the first live member of the ISR", leader);
+  case Election::OfflineOrUnclean:
+    return fmt::format("no member of the ISR was live, and an unclean election chose {}", leader);
+  case Election::Reassign:
+    return fmt::format("{} was the first of the new replicas that was in sync", leader);
+  case Election::Preferred:
+    return fmt::format("{} is the preferred replica, and was in sync", leader);
+  case Election::None: break;
+  }
+  return {};
+}
+
+std::string cause_of(const Provenance& provenance, const BrokerList& isr_before,
+                     const Leadership& after) {
+  std::vector<std::string> parts{provenance.occasion->text};
+  if (provenance.election == Election::Initial) {
+    parts = {"the partition was new"};
+  } else if (provenance.ended_move) {
+    parts = {"its move ended"};
+  }
+  if (after.leader != provenance.leader_before) {
+    parts.push_back(reason_for_leader(provenance.election, after.leader));
+  } else if (!isr_before.empty()) {
+    if (const BrokerList left = without(isr_before, after.isr); !left.empty()) {
+      parts.push_back(fmt::format("{} left the ISR", fmt::join(left, ", ")));
+    }
+    if (const BrokerList joined = without(after.isr, isr_before); !joined.empty()) {
+      parts.push_back(fmt::format("{} joined the ISR", fmt::join(joined, ", ")));
+    }
+  }
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
+} // namespace
+
+Provenance Provenance::of(PartitionKey key, const Leadership& before, const Leadership& after,
+                          const OccasionPtr& occasion) {
+  if (after.leader == before.leader && after.isr == before.isr) {
+    return {};
+  }
+  return {key, occasion, before.leader, {before.isr.begin(), before.isr.end()}};
+}
+
+void History::record(Change change, Provenance provenance) {
+  if (entries_.size() == capacity) {
+    if (const OccasionPtr& dropped = entries_.front().provenance.occasion) {
+      begins_ = dropped->at;
+      has_dropped_ = true;
+    }
+    entries_.pop_front();
+  }
+  entries_.push_back({std::move(change), std::move(provenance)});
+  ++end_;
+}
+
+std::vector<Change> History::since(std::int64_t position, std::int64_t limit) const {
+  const auto first = entries_.end() - (end_ - position);
+  std::vector<Change> changes;
+  std::ranges::transform(first, first + std::min(limit, end_ - position),
+                         std::back_inserter(changes), &Entry::change);
+  return changes;
+}
+
+std::vector<Explanation::PastChange> History::recall(TopicKey topic,
+                                                     std::optional<PartitionId> partition) const {
+  std::vector<Explanation::PastChange> changes;
+  for (const auto& [change, provenance] : entries_) {
+    if (!provenance.occasion || provenance.key.topic != topic ||
+        partition.value_or(provenance.key.partition) != provenance.key.partition) {
+      continue;
+    }
+    const PartitionPtr& state = std::get<PartitionChanged>(change).partition;
+    BrokerList isr_before(provenance.isr_before.begin(), provenance.isr_before.end());
+    std::string cause = cause_of(provenance, isr_before, state->leadership);
+    changes.push_back({provenance.occasion->at, state, provenance.leader_before,
+                       std::move(isr_before), std::move(cause)});
+  }
+  return changes;
+}
+
+} // namespace regent

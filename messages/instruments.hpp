@@ -1,0 +1,101 @@
+// What a running controller reports about itself. The reader keeps the figures and the clock, so
+// they can be read while the controller is busy, and a controller that nobody watches pays nothing.
+#pragma once
+
+#include <regent/observe.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+namespace regent {
+
+/// The kind of event in hand, named and numbered as Kafka's ControllerState.
+enum class Activity : std::uint8_t {
+  Idle = 0,
+  ControllerChange = 1,
+  BrokerChange = 2,
+  TopicChange = 3,
+  TopicDeletion = 4,
+  PartitionReassignment = 5,
+  AutoLeaderBalance = 6,
+  ManualLeaderBalance = 7,
+  ControlledShutdown = 8,
+  IsrChange = 9,
+  LeaderAndIsrResponseReceived = 10,
+  LogDirChange = 11,
+  ControllerShutdown = 12,
+  UncleanLeaderElectionEnable = 13,
+  TopicUncleanLeaderElectionEnable = 14,
+  ListPartitionReassignment = 15,
+  UpdateFeatures = 17,
+};
+
+using Instant = std::chrono::steady_clock::time_point;
+
+/// An active controller's figures, as an event has left them.
+struct TermGauges {
+  ControllerEpoch epoch;
+  std::size_t brokers = 0;
+  std::size_t znodes_set_aside = 0;
+  Statistics statistics;
+};
+
+/// What one broker has yet to answer.
+struct ChannelBacklog {
+  /// The one in flight included.
+  std::size_t requests = 0;
+  /// In the requests that are yet to be sent.
+  std::size_t partitions = 0;
+  /// Attempts in a row that did not reach the broker.
+  std::int64_t failures = 0;
+};
+
+/// Lasts as long as one broker's channel. A broker that restarts has two for a moment.
+class ChannelInstruments {
+public:
+  ChannelInstruments() = default;
+  ChannelInstruments(const ChannelInstruments&) = delete;
+  ChannelInstruments& operator=(const ChannelInstruments&) = delete;
+  virtual ~ChannelInstruments() = default;
+
+  virtual void backlog_changed(ChannelBacklog backlog) = 0;
+  virtual void request_sent(Instant queued) = 0;
+};
+
+/// Called from the controller's actors, several at once, so it must be quick and never wait for a
+/// reader.
+class Instruments {
+public:
+  Instruments() = default;
+  Instruments(const Instruments&) = delete;
+  Instruments& operator=(const Instruments&) = delete;
+  virtual ~Instruments() = default;
+
+  [[nodiscard]] virtual Instant now() const = 0;
+
+  virtual void queue_changed(std::size_t events) = 0;
+  /// For each event, also one that shares the turn of an earlier one.
+  virtual void event_taken(Instant queued) = 0;
+  virtual void turn_began(Activity activity) = 0;
+  /// `term` is absent unless this is the active controller.
+  virtual void turn_ended(const std::optional<TermGauges>& term) = 0;
+  /// Whether this node has a ZooKeeper session, and could take the role at once.
+  virtual void readiness_changed(bool has_session, bool ready) = 0;
+
+  virtual void store_read(std::size_t reads, Instant sent) = 0;
+  virtual void store_wrote(std::size_t ops, Instant sent) = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<ChannelInstruments> open_channel(BrokerId broker) = 0;
+};
+
+/// Null where nobody is watching.
+using InstrumentsPtr = std::shared_ptr<Instruments>;
+
+[[nodiscard]] inline Instant now_of(const InstrumentsPtr& instruments) {
+  return instruments ? instruments->now() : Instant();
+}
+
+} // namespace regent
