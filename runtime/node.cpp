@@ -14,6 +14,7 @@ ControllerSetup controller_setup(const NodeSetup& setup, std::vector<Endpoint> e
   return {.id = setup.id,
           .endpoints = std::move(endpoints),
           .take_over = setup.take_over,
+          .hand_over_patience = setup.hand_over_patience,
           .settings = setup.settings,
           .local_hosts = local_hosts(),
           .log = setup.log,

@@ -24,6 +24,8 @@ struct NodeSetup {
   /// An advertised port of 0 stands for the port that its listener is bound to.
   Listeners listeners;
   bool take_over = false;
+  /// As in ControllerSetup. A standby that is ready needs a few milliseconds.
+  std::chrono::milliseconds hand_over_patience{2000};
   /// Under Kafka's key names. The brokers supply the rest.
   ConfigMap settings;
   /// Never null.

@@ -20,7 +20,6 @@ constexpr int failures_before_yielding = 3;
 constexpr auto healthy_term = 10min;
 /// For obstacles that no listener watches.
 constexpr auto recheck_interval = 5s;
-constexpr auto farewell_patience = 500ms;
 
 Error check_throne(const Throne& throne) {
   const auto holder = decode(throne.controller, znodes::decode_controller);
@@ -35,6 +34,11 @@ Error check_throne(const Throne& throne) {
                                       "has been rolled back, remove that znode"};
   }
   return {};
+}
+
+bool is_leaving(const Throne& throne) {
+  const auto holder = decode(throne.controller, znodes::decode_controller);
+  return holder && holder->leaving;
 }
 
 Result<ControllerEpoch> next_epoch(const Throne& throne) {
@@ -115,24 +119,6 @@ Task<> Candidate::handle(event::ActorFailed event) {
   co_return;
 }
 
-Task<> Candidate::handle(event::Shutdown /*event*/) {
-  if (term_) {
-    // Brokers would go on placing replicas on this node, and sending clients to it.
-    auto members = std::make_shared<Membership>(*term_->context.members);
-    members->controller.reset();
-    term_->context.members = members;
-    term_->outbox.note_members(false);
-    term_->tell_brokers();
-    const Pending<bool> told;
-    term_->channels->drain(farewell_patience, [told] { told.deliver(true); });
-    co_await told;
-  }
-  end_term("it is stopping");
-  const auto closed = host_.close_session();
-  co_await closed;
-  stop();
-}
-
 Task<> Candidate::follow_brokers() {
   return term_ ? follow_roster(*term_) : review_role();
 }
@@ -172,6 +158,13 @@ Task<> Candidate::review_role() {
   }
   const Throne throne = co_await read_throne(host_);
   const bool owned = throne.owned_by(*session_);
+  if (is_due_to_leave(throne)) {
+    co_await leave(owned);
+    co_return;
+  }
+  if (offer_ == Offer::Open) {
+    co_return;
+  }
   if (term_ && owned && throne.controller.stat.version == store::Version() &&
       throne.epoch.exists() && throne.epoch.stat.version == last_mandate_.epoch_version) {
     co_return;
@@ -216,7 +209,8 @@ bool Candidate::may_displace(const store::Node& controller) {
   if (!holder) {
     explain_waiting(spdlog::level::err,
                     "/controller is set aside until it changes: " + holder.error().message);
-  } else if (holder->kind != znodes::Controller::Kind::Broker || !setup_.take_over) {
+  } else if (holder->kind == znodes::Controller::Kind::Broker ? !setup_.take_over
+                                                              : !holder->leaving) {
     explain_waiting(
         spdlog::level::info,
         fmt::format("standing by: {} {} is the controller",
@@ -224,7 +218,7 @@ bool Candidate::may_displace(const store::Node& controller) {
                     holder->id));
   } else if (failures_ >= failures_before_yielding) {
     explain_waiting(spdlog::level::err,
-                    fmt::format("leaving the role to broker {}: {} terms in a row have failed. "
+                    fmt::format("leaving the role to node {}: {} terms in a row have failed. "
                                 "Mend the cause logged above, and restart",
                                 holder->id, failures_));
   } else {
@@ -240,8 +234,9 @@ Task<> Candidate::stand(const Throne& throne) {
   }
   if (!absent(throne.controller)) {
     // The cluster has a controller meanwhile, so the slow reading is done before displacing it.
+    // One that is leaving cannot wait for that.
     const bool warm = warm_up(throne);
-    if (!may_displace(throne.controller) || !warm) {
+    if (!may_displace(throne.controller) || !(warm || is_leaving(throne))) {
       co_return;
     }
   }
@@ -358,12 +353,6 @@ void Candidate::retry_after(std::chrono::milliseconds delay) {
   if (!std::exchange(retry_scheduled_, true)) {
     host_.post_after(delay, {event::Reelect{}});
   }
-}
-
-void Candidate::stop(Error refusal) {
-  stopped_ = true;
-  final_refusal_ = std::move(refusal);
-  host_.quit();
 }
 
 void Candidate::report(Role role, Error refusal) const {

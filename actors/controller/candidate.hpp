@@ -55,6 +55,11 @@ private:
   /// Starts or hurries the preloading. True if the mirror is whole already.
   bool warm_up(const Throne& throne);
 
+  /// Its offer of the role has been taken or has lapsed, or the cluster is being handed back.
+  [[nodiscard]] bool is_due_to_leave(const Throne& throne);
+  /// Ends the term, the session and the actor. `still_holds` says that brokers would still listen.
+  Task<> leave(bool still_holds);
+
   void end_term(const std::string& reason);
   Task<> resign(const std::string& reason);
   void renew_session(const std::string& reason);
@@ -83,6 +88,9 @@ private:
   int failures_ = 0;
   bool backing_off_ = false;
   bool retry_scheduled_ = false;
+  /// Set once it is stopping, and has offered the role to the standbys.
+  enum class Offer : std::uint8_t { None, Open, Lapsed } offer_ = Offer::None;
+  std::optional<store::Zxid> hand_back_seen_;
   bool stopped_ = false;
   Error final_refusal_;
   std::string waiting_for_;

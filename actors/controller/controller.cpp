@@ -10,8 +10,9 @@ namespace regent {
 
 namespace {
 
-/// After this long, a shutdown no longer waits for the event in hand or for the store.
-constexpr std::chrono::milliseconds shutdown_deadline{3000};
+/// After this long, beyond a hand-over, a shutdown waits no more for the event in hand or the
+/// store.
+constexpr std::chrono::milliseconds shutdown_patience{3000};
 constexpr std::size_t proposals_per_group = 2000;
 
 bool carries_nothing(const Event& event) {
@@ -31,7 +32,8 @@ Task<> nothing() {
 } // namespace
 
 Controller::Controller(ControllerSetup setup, Host& host)
-    : host_(host), instruments_(setup.instruments), candidate_(std::move(setup), host) {
+    : host_(host), shutdown_deadline_(shutdown_patience + setup.hand_over_patience),
+      instruments_(setup.instruments), candidate_(std::move(setup), host) {
   host_.open_session();
 }
 
@@ -43,7 +45,7 @@ void Controller::enqueue(Event event) {
     }
     // The one event that does not wait its turn: the next controller redoes whatever it overtakes.
     queue_.push_front({event, now_of(instruments_)});
-    host_.post_after(shutdown_deadline, std::move(event));
+    host_.post_after(shutdown_deadline_, std::move(event));
   } else if (!carries_nothing(event) ||
              queued_notices_.emplace(event.body.index(), event.term).second) {
     queue_.push_back({std::move(event), now_of(instruments_)});

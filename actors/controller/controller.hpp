@@ -33,6 +33,7 @@ private:
   void report_turn();
 
   Host& host_;
+  std::chrono::milliseconds shutdown_deadline_;
   InstrumentsPtr instruments_;
   Candidate candidate_;
   std::deque<Queued> queue_;

@@ -28,8 +28,10 @@ Task<Throne> read_throne(Host& host) {
   // The epoch goes first: a claim that rests on it then fails if anyone has won since.
   Reads reads;
   reads.synced().data(paths::controller_epoch).data(paths::controller).exists(paths::migration);
+  reads.exists(paths::hand_back);
   auto nodes = co_await reads.from(host);
-  co_return Throne{std::move(nodes[0]), std::move(nodes[1]), std::move(nodes[2])};
+  co_return Throne{std::move(nodes[0]), std::move(nodes[1]), std::move(nodes[2]),
+                   std::move(nodes[3])};
 }
 
 Task<std::vector<store::Op>> missing_persistent_paths(Host& host) {
@@ -122,6 +124,15 @@ Task<std::optional<store::Version>> claim(Host& host, const ControllerSetup& set
     won = now.owned_by(session);
   }
   co_return won ? std::optional(version.next()) : std::nullopt;
+}
+
+Task<bool> offer(Host& host, const ControllerSetup& setup, store::Version fence) {
+  const znodes::Controller self{setup.id, znodes::Controller::Kind::Regent, setup.endpoints, true};
+  store::Multi multi = fenced_multi(fence);
+  multi.ops.push_back(store::Op::set(
+      paths::controller, znodes::encode_controller(self, setup.now()), store::Version()));
+  const store::Status status = co_await write_once(host, std::move(multi));
+  co_return status == store::Status::Ok || status == store::Status::ReplyLost;
 }
 
 Task<bool> release(Host& host, store::SessionId session, store::Version fence) {

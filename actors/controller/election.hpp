@@ -13,6 +13,7 @@ struct Throne {
   store::Node epoch;
   store::Node controller;
   store::Node migration;
+  store::Node hand_back;
 
   /// Only the owner counts. The id in the znode may be that of another process, or of a former
   /// session of this one.
@@ -36,6 +37,10 @@ Task<Error> check_id_holds_no_replica(Host& host, BrokerId id);
 Task<std::optional<store::Version>> claim(Host& host, const ControllerSetup& setup,
                                           store::SessionId session, const Throne& throne,
                                           ControllerEpoch epoch);
+
+/// Marks /controller as leaving, so that any standby displaces its holder. The znode stays until
+/// then, which leaves a broker no moment in which to win. False if the mark was refused.
+Task<bool> offer(Host& host, const ControllerSetup& setup, store::Version fence);
 
 /// Removes /controller if the session owns it. False if it still does, and so must be closed.
 Task<bool> release(Host& host, store::SessionId session, store::Version fence);

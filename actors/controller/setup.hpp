@@ -7,6 +7,7 @@
 
 #include <spdlog/logger.h>
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -23,6 +24,9 @@ struct ControllerSetup {
   std::vector<Endpoint> endpoints;
   /// Displace a broker's controller instead of waiting for it to go.
   bool take_over = false;
+  /// How long a stopping controller goes on serving while it offers the role to the standbys. With
+  /// zero it only frees the role, which a Kafka broker may then win.
+  std::chrono::milliseconds hand_over_patience{0};
   /// The settings given, each of which has passed check_setting. The brokers supply the rest.
   ConfigMap settings;
   /// This host's names and addresses: a broker on one of them can reach a loopback endpoint.

@@ -10,6 +10,7 @@ std::vector<PathListenerSpec> session_listeners() {
   using enum PathListenerSpec::Scope;
   return {
       {"ControllerChange", paths::controller, Node, event::ControllerChange{}},
+      {"HandBack", paths::hand_back, Node, event::ControllerChange{}},
       {"BrokerChange", paths::brokers, NodeAndChildren, event::BrokerChange{}},
   };
 }

@@ -108,7 +108,8 @@ std::vector<Endpoint> read_endpoints(const Field& owner) {
 std::string encode_controller(const Controller& controller, Timestamp now) {
   const std::string mark =
       controller.kind == Controller::Kind::Regent
-          ? fmt::format(R"(,"regent":{{{}}})", endpoint_members(controller.endpoints))
+          ? fmt::format(R"(,"regent":{{{}{}}})", endpoint_members(controller.endpoints),
+                        controller.leaving ? R"(,"leaving":1)" : "")
           : "";
   return fmt::format(
       R"({{"version":2,"brokerid":{},"timestamp":"{}","kraftControllerEpoch":{}{}}})",
@@ -124,6 +125,7 @@ Result<Controller> decode_controller(std::string_view data) {
       controller.kind = Controller::Kind::KRaft;
     } else if (const auto mark = root.find("regent")) {
       controller.kind = Controller::Kind::Regent;
+      controller.leaving = mark->find("leaving").has_value();
       if (mark->find("endpoints")) {
         controller.endpoints = read_endpoints(*mark);
       }

@@ -33,8 +33,6 @@ inline constexpr const char* regent_root = "/regent";
 inline constexpr const char* regent_ids = "/regent/ids";
 /// An empty child, TOPIC:PARTITION:BROKER, for each moved replica whose data is yet to be deleted.
 inline constexpr const char* strays = "/regent/strays";
-/// An ephemeral child for each standby that could take the role at once.
-inline constexpr const char* standbys = "/regent/standbys";
 /// Written by `regent hand-back`: the Regents that were running then are to stand down.
 inline constexpr const char* hand_back = "/regent/hand_back";
 
