@@ -19,6 +19,7 @@ constexpr int quiet_rounds = 3;
 
 constexpr const char* idle_broker_config = R"(broker.id={id}
 listeners={listeners}
+advertised.listeners={advertised}
 log.dirs={data}
 zookeeper.connect={zookeeper}
 zookeeper.session.timeout.ms=120000
@@ -39,8 +40,11 @@ CommandLine controller_command(const ControllerOptions& options, const TempDir& 
             "--set",          "auto.leader.rebalance.enable=false",
             "--set",          "zookeeper.session.timeout.ms=120000"};
   }
+  const auto advertised = fmt::format("{}://{}", recording_listener,
+                                      loopback_address(options.sink_port.value_or(port)));
   write_file(folder / "server.properties",
              fmt::format(idle_broker_config, fmt::arg("id", id), fmt::arg("listeners", listeners),
+                         fmt::arg("advertised", advertised),
                          fmt::arg("data", (folder / "data").native()),
                          fmt::arg("zookeeper", zookeeper)));
   return joined(kafka_jvm(folder, options.log_level),
@@ -74,6 +78,9 @@ RecordedCluster::RecordedCluster(ControllerOptions options, const std::string& s
       barrier_brokers_{brokers.at(0), brokers.at(1)} {
   for (const BrokerId id : brokers) {
     brokers_.start(id);
+  }
+  if (options_.spare_host_broker) {
+    options_.sink_port = brokers_.open_sink();
   }
   barrier_id_.bytes.fill(1);
   znodes_.create(paths::topic_config(barrier_topic), znodes::encode_config({}));

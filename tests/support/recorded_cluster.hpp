@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace regent::test {
@@ -22,6 +23,11 @@ struct ControllerOptions {
   /// For Kafka: more options for `java`, and the level of its log.
   CommandLine jvm;
   std::string log_level = "INFO";
+  /// Kafka's controller tells its own broker all that it tells the others, and that broker's work
+  /// would slow it. With this, those requests too are only acknowledged.
+  bool spare_host_broker = false;
+  /// Where they go. RecordedCluster sets it.
+  std::optional<std::uint16_t> sink_port;
 };
 
 /// `regent run`, or a Kafka broker that is to be given no partitions. Neither balances leaders.

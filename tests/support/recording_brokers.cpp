@@ -144,6 +144,7 @@ RecordingBrokers::RecordingBrokers(ZnodeBatches& znodes, std::string quiet_topic
 
 RecordingBrokers::~RecordingBrokers() {
   brokers_.clear();
+  sink_.reset();
   reactor_->stop();
 }
 
@@ -172,6 +173,12 @@ void RecordingBrokers::kill(BrokerId id) {
   broker.running = false;
   broker.inbox->close();
   znodes_->write({{ZnodeOp::Kind::Remove, paths::broker(id)}});
+}
+
+std::uint16_t RecordingBrokers::open_sink() {
+  sink_ = std::make_unique<Broker>(reactor_);
+  sink_->inbox->open({});
+  return sink_->port;
 }
 
 void RecordingBrokers::wipe(BrokerId id) {
@@ -221,6 +228,9 @@ RecordingBrokers::Clock::time_point RecordingBrokers::last_arrival() const {
 }
 
 void RecordingBrokers::digest() {
+  if (sink_) {
+    std::ignore = sink_->inbox->take();
+  }
   SharedDecoder decoder;
   for (const auto& entry : brokers_) {
     BrokerKnowledge& known = entry.second->known;

@@ -57,6 +57,8 @@ public:
   /// With sound disks. One that is running is bounced: its registration is replaced in one step.
   void start(BrokerId id);
   void kill(BrokerId id);
+  /// The port of one more, which is not registered, and of which nothing is recorded.
+  [[nodiscard]] std::uint16_t open_sink();
   /// Forgets all that it has been told, its logs too.
   void wipe(BrokerId id);
   /// Until its next start, it answers KafkaStorageError for these. The notice is not written.
@@ -84,6 +86,7 @@ private:
   Clock::time_point last_news_;
   std::shared_ptr<network::Reactor> reactor_;
   std::map<BrokerId, std::unique_ptr<Broker>> brokers_;
+  std::unique_ptr<Broker> sink_;
 };
 
 } // namespace regent::test
