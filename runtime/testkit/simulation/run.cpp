@@ -155,6 +155,8 @@ private:
                 shape_.watch_partition_state ? ", states watched" : "");
     scene_.world.adjust_controller = [this](ControllerSetup& setup) {
       setup.ops_per_multi = shape_.ops_per_multi;
+      // So that both ways of stopping meet the faults.
+      setup.hand_over_patience = Duration(setup.id.value() % 2 == 0 ? 2000 : 0);
     };
     cluster_.pause();
     for (const Node node : shape_.brokers) {
