@@ -2,6 +2,7 @@
 
 #include "messages/config_values.hpp"
 #include "messages/format.hpp"
+#include "messages/setting_keys.hpp"
 
 #include <algorithm>
 #include <array>
@@ -16,7 +17,8 @@ using Reader = std::optional<std::string> (*)(std::string_view value, Settings& 
 /// Whether one broker's settings are safer for the cluster than another's.
 using Caution = bool (*)(const Settings& one, const Settings& other);
 
-enum class Scope : std::uint8_t { Cluster, Process };
+/// A key of a broker's own is known only so that giving it can be refused with a reason.
+enum class Scope : std::uint8_t { Cluster, Process, BrokersOwn };
 
 struct SettingKey {
   std::string_view name;
@@ -155,9 +157,9 @@ constexpr auto setting_keys = std::to_array<SettingKey>({
     {"reserved.broker.max.id", Scope::Process, check_number<0, max_int>},
 
     {"zookeeper.set.acl", Scope::Process, check_no_acl},
-    {"zookeeper.max.in.flight.requests", Scope::Process, refuse_window},
-    {"controlled.shutdown.max.retries", Scope::Process, refuse_brokers_own},
-    {"controlled.shutdown.retry.backoff.ms", Scope::Process, refuse_brokers_own},
+    {"zookeeper.max.in.flight.requests", Scope::BrokersOwn, refuse_window},
+    {"controlled.shutdown.max.retries", Scope::BrokersOwn, refuse_brokers_own},
+    {"controlled.shutdown.retry.backoff.ms", Scope::BrokersOwn, refuse_brokers_own},
 });
 
 /// The value that stands for all the brokers, if any has one that can be used.
@@ -179,33 +181,72 @@ std::optional<std::string_view> brokers_value(const SettingKey& key,
   return chosen;
 }
 
+std::optional<std::string_view> chosen_value(const SettingKey& key, const ConfigMap& given,
+                                             const std::vector<ConfigMap>& brokers) {
+  if (const auto own = given.find(key.name); own != given.end()) {
+    return own->second;
+  }
+  return key.scope == Scope::Cluster ? brokers_value(key, brokers) : std::nullopt;
+}
+
+const SettingKey* find_setting(std::string_view name) {
+  const auto* found = std::ranges::find(setting_keys, name, &SettingKey::name);
+  return found == setting_keys.end() ? nullptr : found;
+}
+
+std::vector<std::string_view> keys_up_to(Scope widest) {
+  std::vector<std::string_view> names;
+  for (const auto& key : setting_keys) {
+    if (key.scope <= widest) {
+      names.push_back(key.name);
+    }
+  }
+  return names;
+}
+
 } // namespace
 
-Error check_setting(std::string_view key, std::string_view value) {
-  std::vector<std::string_view> names;
-  for (const auto& known : setting_keys) {
-    if (known.name == key) {
-      Settings scratch;
-      const auto fault = known.read(value, scratch);
-      return fault
-                 ? failure(ErrorCode::InvalidConfig, "{} cannot be \"{}\": {}", key, value, *fault)
-                 : Error{};
-    }
-    names.push_back(known.name);
+std::vector<std::string_view> controller_keys() {
+  return keys_up_to(Scope::Process);
+}
+
+std::vector<std::string_view> cluster_keys() {
+  return keys_up_to(Scope::Cluster);
+}
+
+bool same_setting(std::string_view key, std::string_view one, std::string_view other) {
+  const SettingKey* known = find_setting(key);
+  Settings first;
+  Settings second;
+  if (known == nullptr || known->read(one, first) || known->read(other, second)) {
+    return config::trim(one) == config::trim(other);
   }
-  return failure(ErrorCode::InvalidConfig, "unknown setting \"{}\"; the nearest known one is {}",
-                 key, config::nearest(key, names));
+  return first == second;
+}
+
+std::optional<std::string_view> value_in_force(std::string_view key, const ConfigMap& given,
+                                               const std::vector<ConfigMap>& brokers) {
+  const SettingKey* known = find_setting(key);
+  return known == nullptr ? std::nullopt : chosen_value(*known, given, brokers);
+}
+
+Error check_setting(std::string_view key, std::string_view value) {
+  const SettingKey* known = find_setting(key);
+  if (known == nullptr) {
+    return failure(ErrorCode::InvalidConfig, "unknown setting \"{}\"; the nearest known one is {}",
+                   key, config::nearest(key, controller_keys()));
+  }
+  Settings scratch;
+  const auto fault = known->read(value, scratch);
+  return fault ? failure(ErrorCode::InvalidConfig, "{} cannot be \"{}\": {}", key, value, *fault)
+               : Error{};
 }
 
 Settings resolve_settings(const ConfigMap& given, const std::vector<ConfigMap>& brokers) {
   Settings settings;
   for (const auto& key : setting_keys) {
-    if (const auto own = given.find(key.name); own != given.end()) {
-      key.read(own->second, settings);
-    } else if (key.scope == Scope::Cluster) {
-      if (const auto theirs = brokers_value(key, brokers)) {
-        key.read(*theirs, settings);
-      }
+    if (const auto value = chosen_value(key, given, brokers)) {
+      key.read(*value, settings);
     }
   }
   const auto told =

@@ -1,5 +1,6 @@
 #include "actors/controller/rules/preflight.hpp"
 
+#include "actors/controller/rules/obstacles.hpp"
 #include "messages/config_values.hpp"
 #include "messages/format.hpp"
 
@@ -110,6 +111,10 @@ Error check_addresses(const ControllerSetup& self, const Endpoint& own, const Br
   return {};
 }
 
+Error first_obstacle(const std::vector<Error>& obstacles) {
+  return obstacles.empty() ? Error{} : obstacles.front();
+}
+
 } // namespace
 
 Error check_self(const ControllerSetup& self) {
@@ -143,34 +148,37 @@ Error check_self(const ControllerSetup& self) {
   return {};
 }
 
-Error check_registration(const ControllerSetup& self, const BrokerInfo& broker) {
+std::vector<Error> registration_obstacles(const ControllerSetup& self, const BrokerInfo& broker) {
+  std::vector<Error> found;
   if (broker.id == self.id) {
-    return cannot_serve("id {} is in use by a broker; give Regent an id that no broker has",
-                        self.id);
+    found.push_back(
+        cannot_serve("id {} is in use by a broker; give Regent an id that no broker has", self.id));
   }
   for (const auto& endpoint : broker.endpoints) {
     if (!is_plaintext(endpoint)) {
-      return cannot_serve("listener {} of broker {} uses {}, and Regent speaks neither TLS nor "
-                          "SASL; leave this cluster to Kafka's own controller",
-                          endpoint.listener, broker.id, endpoint.security_protocol);
+      found.push_back(
+          cannot_serve("listener {} of broker {} uses {}, and Regent speaks neither TLS nor "
+                       "SASL; leave this cluster to Kafka's own controller",
+                       endpoint.listener, broker.id, endpoint.security_protocol));
     }
   }
   const auto ours = listener_names(self.endpoints);
   const auto theirs = listener_names(broker.endpoints);
   if (ours != theirs) {
-    return cannot_serve("the listener names of broker {} are [{}], but Regent's are [{}]; give "
-                        "Regent one listener for each of the brokers' names, and no other",
-                        broker.id, fmt::join(theirs, ", "), fmt::join(ours, ", "));
+    found.push_back(
+        cannot_serve("the listener names of broker {} are [{}], but Regent's are [{}]; give "
+                     "Regent one listener for each of the brokers' names, and no other",
+                     broker.id, fmt::join(theirs, ", "), fmt::join(ours, ", ")));
   }
   for (const auto& own : self.endpoints) {
     if (auto error = check_addresses(self, own, broker)) {
-      return error;
+      found.push_back(std::move(error));
     }
   }
-  return {};
+  return found;
 }
 
-Error check_broker_config(BrokerId broker, const ConfigMap& config) {
+std::vector<Error> config_obstacles(std::string_view holder, const ConfigMap& config) {
   struct Obstacle {
     std::string_view key;
     /// A switch stands in the way when it is on, any other key when it has a value.
@@ -183,23 +191,33 @@ Error check_broker_config(BrokerId broker, const ConfigMap& config) {
       {"zookeeper.metadata.migration.enable", true, "Regent cannot take part in a KRaft migration"},
       {"zookeeper.set.acl", true, "Regent cannot authenticate to ZooKeeper"},
   });
+  std::vector<Error> found;
   for (const auto& [key, is_switch, cause] : obstacles) {
     const auto value = config::value_of(config, key);
     if (is_switch ? config::parse_bool(value).value_or(false) : !value.empty()) {
-      return cannot_serve("broker {} has {}={}, and {}; remove that setting, or leave this cluster "
-                          "to Kafka's own controller",
-                          broker, key, value, cause);
+      found.push_back(
+          cannot_serve("{} has {}={}, and {}; remove that setting, or leave this cluster "
+                       "to Kafka's own controller",
+                       holder, key, value, cause));
     }
   }
   constexpr std::string_view protocol_key = "inter.broker.protocol.version";
   const auto protocol = config::value_of(config, protocol_key);
   if (!protocol.empty() && check_setting(protocol_key, protocol)) {
-    return cannot_serve(
-        "broker {} has {}={}, which Regent does not speak; set it on the brokers to "
+    found.push_back(cannot_serve(
+        "{} has {}={}, which Regent does not speak; set it on the brokers to "
         "a version from {} to {}",
-        broker, protocol_key, protocol, to_string(oldest_protocol), to_string(newest_protocol));
+        holder, protocol_key, protocol, to_string(oldest_protocol), to_string(newest_protocol)));
   }
-  return {};
+  return found;
+}
+
+Error check_registration(const ControllerSetup& self, const BrokerInfo& broker) {
+  return first_obstacle(registration_obstacles(self, broker));
+}
+
+Error check_broker_config(BrokerId broker, const ConfigMap& config) {
+  return first_obstacle(config_obstacles(fmt::format("broker {}", broker), config));
 }
 
 } // namespace regent

@@ -1,0 +1,17 @@
+// The checks of preflight.hpp with all that they find, where those stop at the first.
+#pragma once
+
+#include "actors/controller/setup.hpp"
+
+#include <string_view>
+#include <vector>
+
+namespace regent {
+
+[[nodiscard]] std::vector<Error> registration_obstacles(const ControllerSetup& self,
+                                                        const BrokerInfo& broker);
+
+/// `holder` says whose config it is, as in "broker 1".
+[[nodiscard]] std::vector<Error> config_obstacles(std::string_view holder, const ConfigMap& config);
+
+} // namespace regent
