@@ -19,6 +19,11 @@ install(DIRECTORY messages/include/ runtime/include/ TYPE INCLUDE)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 
+# Nothing enables the unit, and nothing goes to /etc: a controller is started on purpose.
+install(FILES packaging/regent.service DESTINATION lib/systemd/system)
+install(FILES packaging/regent.env packaging/regent.properties
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/regent)
+
 install(EXPORT regentTargets NAMESPACE regent:: DESTINATION ${regent_package_dir})
 write_basic_package_version_file(regentConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 configure_file(cmake/regentConfig.cmake.in regentConfig.cmake @ONLY)

@@ -11,6 +11,7 @@
 namespace regent::cli {
 
 struct NodeFlags {
+  std::string config;
   std::string zookeeper;
   std::int32_t id = 0;
   std::string listeners;

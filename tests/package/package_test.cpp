@@ -73,7 +73,8 @@ TEST_CASE("The example builds and runs with Regent fetched from a git URL", "[.s
   CHECK_FALSE(fs::exists(folder / "_deps/regent-build/tests"));
 }
 
-TEST_CASE("The .deb names what it needs, and its program runs the demo", "[.slow]") {
+TEST_CASE("The .deb names what it needs, has a systemd unit, and its program runs the demo",
+          "[.slow]") {
   const TempDir scratch("deb");
   step({"cpack", "--config", binary_dir() / "CPackConfig.cmake", "-B", scratch.path()});
   const auto deb = std::ranges::find_if(
@@ -87,6 +88,14 @@ TEST_CASE("The .deb names what it needs, and its program runs the demo", "[.slow
                  Catch::Contains("libspdlog"));
   step({"dpkg-deb", "--extract", package, scratch / "root"});
   CHECK(fs::exists(scratch / "root/usr/include/regent/regent.hpp"));
+  CHECK_THAT(read_file(scratch / "root/usr/lib/systemd/system/regent.service"),
+             Catch::Contains("ExecStart=/usr/bin/regent run"));
+  CHECK(fs::exists(scratch / "root/usr/share/regent/regent.env"));
+  CHECK(fs::exists(scratch / "root/usr/share/regent/regent.properties"));
+  // Nothing in it enables the unit.
+  CHECK_FALSE(fs::exists(scratch / "root/etc"));
+  step({"dpkg-deb", "--control", package, scratch / "control"});
+  CHECK_THAT(read_file(scratch / "control/postinst"), !Catch::Contains("systemctl"));
   CHECK(run({scratch / "root/usr/bin/regent", "demo"}).status == 0);
 }
 
