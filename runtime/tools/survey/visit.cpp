@@ -1,0 +1,117 @@
+#include "runtime/tools/survey/visit.hpp"
+
+#include "messages/format.hpp"
+#include "messages/owned.hpp"
+#include "messages/printable.hpp"
+#include "runtime/network/network.hpp"
+#include "runtime/scheduler_config.hpp"
+#include "runtime/store/zookeeper_store.hpp"
+
+#include <algorithm>
+#include <future>
+
+namespace regent::survey {
+namespace {
+
+template <class Response, class Handle, class Request, class Limit>
+Result<Response> await_reply(const Handle& receiver, Request request, Limit limit) {
+  Result<Response> result;
+  const caf::scoped_actor self(receiver->home_system());
+  compat::request(self, limit, receiver, std::move(request))
+      .receive([&](Response& response) { result = std::move(response); },
+               [&](const caf::error& error) {
+                 result =
+                     Error{error == caf::sec::cannot_connect_to_node ? ErrorCode::BrokerNotAvailable
+                                                                     : ErrorCode::NetworkException,
+                           compat::describe(receiver->home_system(), error)};
+               });
+  return result;
+}
+
+std::vector<Endpoint> ways_to(const BrokerInfo& broker,
+                              const std::optional<std::string>& listener) {
+  std::vector<Endpoint> ways = broker.endpoints;
+  if (listener && !ways.empty()) {
+    const auto named = std::ranges::find(ways, *listener, &Endpoint::listener);
+    ways = {named == ways.end() ? ways.front() : *named};
+  }
+  std::erase_if(ways, [](const Endpoint& way) { return way.security_protocol != "PLAINTEXT"; });
+  return ways;
+}
+
+Result<ConfigMap> ask_broker(caf::actor_system& system, const LinkFactory& links,
+                             const BrokerInfo& broker, const Visit& visit) {
+  std::vector<std::string> failures;
+  for (const Endpoint& way : ways_to(broker, visit.listener)) {
+    const Owned<BrokerLink> link(links(system, broker));
+    auto answer = await_reply<BrokerConfig>(*link, DescribeBroker{way.listener}, caf::infinite);
+    if (answer) {
+      return std::move(answer->config);
+    }
+    visit.log->info("Broker {} at {}:{}: {}", broker.id, printable(way.host), way.port,
+                    printable(answer.error().message));
+    const bool refused = answer.error().code == ErrorCode::BrokerNotAvailable;
+    failures.push_back(fmt::format("{}:{} {}", way.host, way.port,
+                                   refused ? "takes no connection" : "gives no usable answer"));
+  }
+  if (failures.empty()) {
+    return Error{ErrorCode::BrokerNotAvailable, "Regent speaks neither TLS nor SASL"};
+  }
+  return failure(ErrorCode::BrokerNotAvailable, "{}", fmt::join(failures, ", and "));
+}
+
+/// All at once, so that silent brokers cost one wait together.
+std::vector<Result<ConfigMap>> ask_brokers(caf::actor_system& system, const LinkFactory& links,
+                                           const std::vector<BrokerInfo>& brokers,
+                                           const Visit& visit) {
+  std::vector<std::future<Result<ConfigMap>>> answers;
+  answers.reserve(brokers.size());
+  for (const BrokerInfo& broker : brokers) {
+    answers.push_back(
+        std::async(std::launch::async, [&] { return ask_broker(system, links, broker, visit); }));
+  }
+  std::vector<Result<ConfigMap>> configs;
+  configs.reserve(answers.size());
+  for (auto& answer : answers) {
+    configs.push_back(answer.get());
+  }
+  return configs;
+}
+
+} // namespace
+
+Result<ClusterView> visit_cluster(const Visit& visit) {
+  const auto address = parse_zookeeper_address(visit.zookeeper);
+  if (!address) {
+    return address.error();
+  }
+  caf::actor_system_config config;
+  configure_scheduler(config);
+  caf::actor_system system(config);
+  const Network network(visit.log);
+  const LinkFactory links = network.links({.controller_id = visit.candidate.value_or(no_leader),
+                                           .connect_timeout = visit.patience,
+                                           .request_timeout = visit.patience});
+
+  // The store would create a missing chroot, so it is given none, and the paths get it instead.
+  const Owned<StoreActor> client(
+      spawn_zookeeper_store(system, {.address = server_list(*address), .logger = visit.log}));
+  if (!await_reply<store::SessionOpened>(*client, store::OpenSession{}, visit.patience)) {
+    return failure(ErrorCode::NetworkException, "ZooKeeper at {} has not answered within {} s",
+                   server_list(*address), visit.patience.count());
+  }
+  const auto read = [&](store::ReadBatch batch) {
+    for (store::Read& one : batch.reads) {
+      one.path.insert(0, address->chroot);
+    }
+    // A session ends when its server falls silent, and its reads with it.
+    auto results = await_reply<store::ReadResults>(*client, std::move(batch), caf::infinite);
+    return results ? *std::move(results) : store::ReadResults{store::Status::SessionExpired};
+  };
+  const auto ask = [&](const std::vector<BrokerInfo>& brokers) {
+    return ask_brokers(system, links, brokers, visit);
+  };
+  return read_view({read, ask}, visit.candidate);
+}
+
+} // namespace regent::survey
