@@ -91,10 +91,6 @@ auto AlterPartitionMapping::from_request(const Request& message, Version version
   Asked asked{.broker = message.broker, .broker_epoch = message.broker_epoch};
   for (const auto& topic : message.topics) {
     for (const auto& row : topic.partitions) {
-      if (row.recovery > LeaderRecovery::Recovering) {
-        return failure(ErrorCode::InvalidRequest, "{} is not a leader recovery state",
-                       static_cast<int>(row.recovery));
-      }
       asked.proposals.push_back(
           {.partition = {topic.name, row.index},
            .topic_id = topic.id,

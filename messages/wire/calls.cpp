@@ -2,7 +2,7 @@
 
 #include "messages/format.hpp"
 #include "messages/wire/call_mappings.hpp"
-#include "messages/wire/codec.hpp"
+#include "messages/wire/vetting.hpp"
 
 #include <algorithm>
 #include <array>
@@ -31,7 +31,7 @@ struct Erased {
   }
 
   static Result<Call> decode_call(std::string_view body, Version version) {
-    const auto message = decode<typename Map::Request>(body, version);
+    const auto message = decode_vetted<typename Map::Request>(body, version);
     if (!message) {
       return message.error();
     }
@@ -56,7 +56,7 @@ struct Erased {
   }
 
   static Result<Reply> decode_reply(const Call& call, std::string_view body, Version version) {
-    const auto message = decode<typename Map::Response>(body, version);
+    const auto message = decode_vetted<typename Map::Response>(body, version);
     if (!message) {
       return message.error();
     }

@@ -1,9 +1,9 @@
 // Control requests off the wire.
 #include "messages/format.hpp"
-#include "messages/wire/codec.hpp"
 #include "messages/wire/control.hpp"
 #include "messages/wire/schemas/control.hpp"
 #include "messages/wire/security_protocol.hpp"
+#include "messages/wire/vetting.hpp"
 
 #include <algorithm>
 
@@ -28,6 +28,9 @@ std::shared_ptr<PartitionState> state_of(const auto& topic, auto& row) {
 }
 
 Result<MembershipPtr> members_of(const std::vector<LiveBroker>& rows, BrokerId controller) {
+  if (Error error = vet_brokers(rows)) {
+    return error;
+  }
   Membership members;
   for (const LiveBroker& row : rows) {
     BrokerInfo node{.id = row.id, .rack = row.rack};
@@ -65,10 +68,6 @@ Result<ControlRequest> control_request_of(LeaderAndIsrRequest message) {
   LeaderAndIsr request{.header = header_of(message.addressing), .members = *members};
   for (auto& topic : message.topics) {
     for (auto& row : topic.partitions) {
-      if (row.recovery > LeaderRecovery::Recovering) {
-        return failure(ErrorCode::InvalidRequest, "{}-{} has the unknown leader recovery state {}",
-                       topic.name, row.index, static_cast<int>(row.recovery));
-      }
       auto state = state_of(topic, row);
       state->assignment.adding = std::move(row.adding);
       state->assignment.removing = std::move(row.removing);
@@ -116,7 +115,7 @@ Result<ControlRequest> control_request_of(const StopReplicaRequest& message) {
 
 template <class Message>
 Result<ControlRequest> decode_control(std::string_view body, Version version) {
-  auto message = decode<Message>(body, version);
+  auto message = decode_vetted<Message>(body, version);
   if (!message) {
     return message.error();
   }

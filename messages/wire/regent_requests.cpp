@@ -5,6 +5,9 @@
 #include "messages/wire/hosted_control.hpp"
 #include "messages/wire/limits.hpp"
 #include "messages/wire/rows.hpp"
+#include "messages/wire/vetting.hpp"
+
+#include <algorithm>
 
 namespace regent::wire {
 namespace {
@@ -37,6 +40,7 @@ WholeMembership pack_members(const MembershipPtr& members) {
 
 MembershipPtr unpack_members(const WholeMembership& row) {
   Membership members{convert_all(row.brokers, unpack_broker)};
+  std::ranges::sort(members.brokers, {}, &BrokerInfo::id);
   if (!row.controller.empty()) {
     members.controller = unpack_broker(row.controller.front());
   }
@@ -151,6 +155,9 @@ HostedControlRequest to_hosted(const ControlRequest& request) {
 
 Result<ControlRequest> from_hosted(const HostedControlRequest& message) {
   using Entry = HostedControlRequest::Entry;
+  if (Error error = vet(message)) {
+    return error;
+  }
   const int highest_flag =
       message.kind == ApiKey::StopReplica ? static_cast<int>(StopReplica::Mode::DeleteTopic) : 1;
   for (const Entry& entry : message.entries) {

@@ -59,6 +59,9 @@ Endpoint read_address(const Field& field) {
   if (host.starts_with('[') && host.ends_with(']')) {
     host = host.substr(1, host.size() - 2);
   }
+  if (host.find_first_of("[]") != std::string_view::npos) {
+    field.mismatch(form);
+  }
   return {capitals(text.substr(0, name_end)), std::string(host), static_cast<std::uint16_t>(*port)};
 }
 

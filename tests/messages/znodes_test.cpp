@@ -176,6 +176,7 @@ TEST_CASE("old broker registrations are read") {
        {R"({"version":4})", "endpoints is missing"},
        {R"({"endpoints":["h:1"]})", R"(endpoints[0] is the string "h:1", not an endpoint)"},
        {R"({"endpoints":["SSL://h"]})", R"(endpoints[0] is the string "SSL://h", not an endp)"},
+       {R"({"endpoints":["SSL://[[h]]:1"]})", "endpoints[0] is the string"},
        {R"({"endpoints":["SSL://h:65536"]})", "endpoints[0] is the string"},
        {R"({"endpoints":["SSL://h:1","SSL://h:2"]})", R"(endpoints[1] repeats the listener "SSL")"},
        {R"({"endpoints":["IN://h:1"]})", R"(endpoints[0] names the listener "IN", which)"},

@@ -8,6 +8,7 @@
 #include "messages/wire/schemas/control.hpp"
 #include "messages/wire/schemas/node.hpp"
 #include "messages/wire/schemas/partitions.hpp"
+#include "messages/wire/schemas/regent.hpp"
 #include "messages/wire/schemas/topics.hpp"
 
 #include <random>
@@ -15,6 +16,7 @@
 
 namespace regent::wire::test {
 
+/// Each request, and then its response.
 using AllMessages = std::tuple<
     LeaderAndIsrRequest, LeaderAndIsrResponse, StopReplicaRequest, StopReplicaResponse,
     UpdateMetadataRequest, UpdateMetadataResponse, ControlledShutdownRequest,
@@ -29,7 +31,9 @@ using AllMessages = std::tuple<
     ListTransactionsRequest, ListTransactionsResponse, DescribeLogDirsRequest,
     DescribeLogDirsResponse, AlterReplicaLogDirsRequest, AlterReplicaLogDirsResponse,
     DescribeConfigsRequest, DescribeConfigsResponse, AlterConfigsRequest, AlterConfigsResponse,
-    IncrementalAlterConfigsRequest, IncrementalAlterConfigsResponse>;
+    IncrementalAlterConfigsRequest, IncrementalAlterConfigsResponse, ClusterStateRequest,
+    ClusterStateResponse, ChangesRequest, ChangesResponse, ExplainRequest, ExplainResponse,
+    HostedControlRequest, HostedControlResponse>;
 
 /// Sets every field that the version has.
 class Arbitrary {
@@ -55,7 +59,10 @@ private:
   void fill(T& value) {
     if constexpr (std::same_as<T, bool>) {
       value = random_() % 2 == 0;
-    } else if constexpr (std::integral<T> || Enum<T>) {
+    } else if constexpr (Enum<T>) {
+      // Zero is the usual value of each, and hides no other field as an error would.
+      value = static_cast<T>(random_() % 2 == 0 ? 0 : random_());
+    } else if constexpr (std::integral<T>) {
       value = static_cast<T>(random_());
     } else {
       T::fields(value, *this);

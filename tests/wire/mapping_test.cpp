@@ -1,5 +1,6 @@
 #include "messages/wire/broker_config.hpp"
 #include "messages/wire/codec.hpp"
+#include "messages/wire/hosted_control.hpp"
 #include "messages/wire/schemas/brokers.hpp"
 #include "messages/wire/schemas/control.hpp"
 #include "messages/wire/schemas/partitions.hpp"
@@ -217,6 +218,53 @@ TEST_CASE("a call is refused rather than changed to fit a version") {
   CHECK_FALSE(encode_call({AlterPartition{.proposals = {{partition("a", 0)}}}}, 2));
   CHECK_FALSE(encode_call({DescribeCluster{}}, 1));
   CHECK_FALSE(decode_call(ApiKey::ElectLeaders, 2, *encode(ElectLeadersRequest{.kind = 2}, 2)));
+}
+
+TEST_CASE("a number that names no state or kind is refused in every message") {
+  PartitionState state = *sample_partition("a", 5, topic_id(1));
+  state.leadership.recovery = LeaderRecovery{2};
+  const auto odd = std::make_shared<const PartitionState>(state);
+  const auto complaint = [](const Call& call, const Reply& reply) {
+    const Version version = api_of(call)->versions.max;
+    return decode_reply(call, version, *encode_reply(call, reply, version)).error().message;
+  };
+  const std::string refusal = "2 is not a leader recovery state";
+  CHECK(complaint({DescribeCluster{}},
+                  {ClusterState{.members = sample_members(), .partitions = {odd}}}) == refusal);
+  CHECK(complaint({FetchChanges{}}, {FetchChanges::Response{.changes = {PartitionChanged{odd}}}}) ==
+        refusal);
+  CHECK(complaint({ExplainTopic{}}, {Explanation{.waits = {{Explanation::Wait::Kind{4}}}}}) ==
+        "4 is not a kind of wait");
+
+  const Call proposal{AlterPartition{
+      .proposals = {{.topic_id = topic_id(1), .recovery = state.leadership.recovery}}}};
+  CHECK(decode_call(ApiKey::AlterPartition, 3, *encode_call(proposal, 3)).error().message ==
+        refusal);
+  CHECK(complaint(proposal, {AlterPartition::Response{{{.leadership = state.leadership}}}}) ==
+        refusal);
+
+  const LeaderAndIsr roles{.partitions = {{odd}}, .members = sample_members()};
+  CHECK(from_hosted(to_hosted(ControlRequest(roles))).error().message == refusal);
+  const Bytes body = ControlEncoder().encode(roles, {})->joined();
+  CHECK(decode_control_request(ApiKey::LeaderAndIsr, 7, body).error().message == refusal);
+}
+
+TEST_CASE("brokers can be found in whatever order they were sent") {
+  const LeaderAndIsr sent{.members = std::make_shared<const Membership>(
+                              Membership{.brokers = {{.id = BrokerId(3)}, {.id = BrokerId(1)}}})};
+  const auto got = std::get<LeaderAndIsr>(*from_hosted(to_hosted(ControlRequest(sent))));
+  CHECK(got.members->find(BrokerId(1)) != nullptr);
+  CHECK(got.members->find(BrokerId(3)) != nullptr);
+}
+
+TEST_CASE("a broker that is listed twice is refused") {
+  UpdateMetadata update = sample_update_metadata();
+  update.members = std::make_shared<const Membership>(
+      Membership{.brokers = {{.id = BrokerId(3)}, {.id = BrokerId(1)}, {.id = BrokerId(3)}}});
+  const std::string refusal = "a broker is listed twice";
+  CHECK(from_hosted(to_hosted(ControlRequest(update))).error().message == refusal);
+  const Bytes body = ControlEncoder().encode(update, {})->joined();
+  CHECK(decode_control_request(ApiKey::UpdateMetadata, 8, body).error().message == refusal);
 }
 
 TEST_CASE("an error message too long for the wire is cut") {
