@@ -2,14 +2,20 @@
 
 #include "messages/format.hpp"
 
+#include <algorithm>
+#include <array>
 #include <deque>
 #include <optional>
+#include <vector>
 
 namespace regent::network {
 namespace {
 
 /// After a failed accept, as when the process is out of descriptors.
 constexpr std::chrono::seconds accept_pause{1};
+
+/// The kinds of connection. Of the last, none gives its place up.
+enum class Standing : std::uint8_t { IdleClient, WaitingClient, IdleBroker, WaitingBroker };
 
 } // namespace
 
@@ -48,12 +54,17 @@ public:
         close({ErrorCode::RequestTimedOut, "it has been idle too long"});
       }
     });
+    account();
   }
 
-  /// Absent while it has a request in flight.
-  [[nodiscard]] std::optional<Clock::time_point> idle_since() const {
-    return turns_.empty() ? std::optional(active_at_) : std::nullopt;
+  [[nodiscard]] Standing standing() const {
+    if (is_brokers_) {
+      return turns_.empty() ? Standing::IdleBroker : Standing::WaitingBroker;
+    }
+    return turns_.empty() ? Standing::IdleClient : Standing::WaitingClient;
   }
+  [[nodiscard]] Clock::time_point active_at() const { return active_at_; }
+  [[nodiscard]] std::size_t bytes_held() const { return bytes_held_; }
 
   /// Destroys the connection. Only a fault in what the peer sent is worth a warning.
   void close(const Error& cause) {
@@ -63,6 +74,7 @@ public:
     listener_->log_->log(is_routine ? spdlog::level::debug : spdlog::level::warn,
                          "Closed the connection from {} to listener {}: {}", peer_,
                          listener_->name_, cause.message);
+    listener_->bytes_held_ -= std::exchange(bytes_held_, 0);
     const auto last_owner = listener_->connections_.extract(this);
   }
 
@@ -70,12 +82,25 @@ private:
   /// A request's place in the order of replies.
   struct Turn {
     std::size_t bytes = 0;
+    std::size_t reply_bytes = 0;
     std::optional<Result<wire::Payload>> answer;
   };
 
+  /// Tells the listener what this connection holds. It may be gone when that returns.
+  void account() {
+    const std::size_t held = bytes_arriving_ + bytes_in_flight_ + reply_bytes_;
+    listener_->bytes_held_ += held - std::exchange(bytes_held_, held);
+    listener_->shed_bytes();
+  }
+
   void read() {
     reading_ = true;
-    stream_.read([this](Result<wire::Bytes> payload) {
+    const auto on_progress = [this](std::size_t bytes) {
+      bytes_arriving_ = bytes;
+      account();
+    };
+    const auto on_read = [this](Result<wire::Bytes> payload) {
+      bytes_arriving_ = 0;
       auto header = payload ? wire::decode_request_header(*payload) : payload.error();
       if (header) {
         dispatch({*std::move(header), std::make_shared<const wire::Bytes>(*std::move(payload))});
@@ -90,20 +115,25 @@ private:
           self->advance();
         }
       });
-    });
+    };
+    stream_.read(on_read, on_progress);
   }
 
   void dispatch(const Request& request) {
     const std::uint64_t number = first_turn_ + turns_.size();
     turns_.push_back({.bytes = request.payload->size()});
     bytes_in_flight_ += request.payload->size();
+    is_brokers_ = is_from_broker(request.header.key);
 
     service_(request, [reactor = listener_->reactor_->shared_from_this(), weak = weak_from_this(),
                        number](Result<wire::Payload> answer) {
       reactor->post([weak, number, answer = std::move(answer)] {
         if (const auto self = weak.lock()) {
           self->ending_ = self->ending_ || !answer;
-          self->turns_.at(number - self->first_turn_).answer = answer;
+          Turn& turn = self->turns_.at(number - self->first_turn_);
+          turn.answer = answer;
+          turn.reply_bytes = answer ? answer->size() : 0;
+          self->reply_bytes_ += turn.reply_bytes;
           self->advance();
         }
       });
@@ -125,6 +155,7 @@ private:
 
   void retire_turn() {
     bytes_in_flight_ -= turns_.front().bytes;
+    reply_bytes_ -= turns_.front().reply_bytes;
     turns_.pop_front();
     ++first_turn_;
   }
@@ -139,6 +170,12 @@ private:
   std::deque<Turn> turns_;
   std::uint64_t first_turn_ = 0;
   std::size_t bytes_in_flight_ = 0;
+  std::size_t bytes_arriving_ = 0;
+  std::size_t reply_bytes_ = 0;
+  /// Those three together, as the listener last heard.
+  std::size_t bytes_held_ = 0;
+  /// By its latest request.
+  bool is_brokers_ = false;
   bool reading_ = false;
   bool writing_ = false;
   /// One of the turns will close the connection.
@@ -159,6 +196,7 @@ void Listener::serve(std::function<Service()> open) {
 
 void Listener::close_connections() {
   connections_.clear();
+  bytes_held_ = 0;
 }
 
 void Listener::accept() {
@@ -174,7 +212,7 @@ void Listener::accept() {
 }
 
 void Listener::admit(Stream stream) {
-  if (connections_.size() >= limits_.connections && !close_idlest()) {
+  if (connections_.size() >= limits_.connections && !make_room()) {
     log_->warn("Listener {} refused {}: all of its {} connections are busy", name_, stream.peer(),
                limits_.connections);
     return;
@@ -184,19 +222,35 @@ void Listener::admit(Stream stream) {
   connection->advance();
 }
 
-bool Listener::close_idlest() {
-  Connection* idlest = nullptr;
+/// The most numerous kind gives a place up, and of those the one that has been still for longest.
+/// So no flood of one kind pushes the others out, nor a newcomer that has yet to say what it wants.
+bool Listener::make_room() {
+  std::array<std::vector<Connection*>, static_cast<std::size_t>(Standing::WaitingBroker)> kinds;
   for (const auto& [key, connection] : connections_) {
-    const auto since = connection->idle_since();
-    if (since && (idlest == nullptr || since < idlest->idle_since())) {
-      idlest = connection.get();
+    if (const Standing standing = connection->standing(); standing != Standing::WaitingBroker) {
+      kinds.at(static_cast<std::size_t>(standing)).push_back(connection.get());
     }
   }
-  if (idlest == nullptr) {
+  const auto& most = *std::ranges::max_element(kinds, {}, [](auto& kind) { return kind.size(); });
+  if (most.empty()) {
     return false;
   }
-  idlest->close({ErrorCode::NetworkException, "it was idle, and a new one needed its place"});
+  Connection* stillest = std::ranges::min(most, {}, &Connection::active_at);
+  const bool loses_answer = stillest->standing() == Standing::WaitingClient;
+  stillest->close(failure(loses_answer ? ErrorCode::PolicyViolation : ErrorCode::NetworkException,
+                          "a new one needed its place, at the limit of {} connections",
+                          limits_.connections));
   return true;
+}
+
+void Listener::shed_bytes() {
+  while (bytes_held_ > limits_.bytes_held && !connections_.empty()) {
+    const auto held_by = [](const auto& entry) { return entry.second->bytes_held(); };
+    Connection& largest = *std::ranges::max_element(connections_, {}, held_by)->second;
+    largest.close(failure(ErrorCode::PolicyViolation,
+                          "it held the most, {} bytes, when all together passed the limit of {}",
+                          largest.bytes_held(), limits_.bytes_held));
+  }
 }
 
 } // namespace regent::network

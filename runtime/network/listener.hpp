@@ -31,7 +31,8 @@ private:
 
   void accept();
   void admit(Stream stream);
-  [[nodiscard]] bool close_idlest();
+  [[nodiscard]] bool make_room();
+  void shed_bytes();
 
   Reactor* reactor_;
   std::shared_ptr<spdlog::logger> log_;
@@ -40,6 +41,7 @@ private:
   ConnectionLimits limits_;
   Timer pause_;
   std::function<Service()> open_;
+  std::size_t bytes_held_ = 0;
   std::map<const Connection*, std::shared_ptr<Connection>> connections_;
 };
 

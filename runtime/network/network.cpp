@@ -6,6 +6,9 @@
 #include "runtime/network/routes.hpp"
 #include "runtime/network/tcp_link.hpp"
 
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <list>
 
 namespace regent::network {
@@ -38,12 +41,28 @@ Gateway::behavior_type gateway_actor(Gateway::pointer self, CallHandler handler)
   }};
 }
 
+/// A connection may take a second descriptor for its relay, and a third of them all is left for
+/// ZooKeeper and the links to the brokers. Without that, clients could cut the controller off.
+void fit_to_descriptors(ServerSetup& setup, spdlog::logger& log) {
+  rlimit descriptors{};
+  if (setup.listeners.empty() || ::getrlimit(RLIMIT_NOFILE, &descriptors) != 0) {
+    return;
+  }
+  const std::size_t room =
+      std::max<std::size_t>(descriptors.rlim_cur / 3 / setup.listeners.size(), 1);
+  if (room < setup.limits.connections) {
+    log.info("Each listener takes {} connections, not {}, as the process may open only {} files",
+             room, setup.limits.connections, descriptors.rlim_cur);
+    setup.limits.connections = room;
+  }
+}
+
 /// The server as it is on the reactor's thread.
 class ServerCore {
 public:
   ServerCore(Reactor& reactor, std::shared_ptr<spdlog::logger> log, ServerSetup setup)
-      : reactor_(&reactor), log_(std::move(log)), setup_(std::move(setup)), node_{.id = setup_.id} {
-  }
+      : reactor_(&reactor), log_(std::move(log)), setup_(std::move(setup)),
+        node_{.id = setup_.id, .admission = std::make_shared<Admission>(setup_.calls)} {}
 
   void add_listener(const std::string& name, Acceptor acceptor) {
     ports_.emplace_back(*this, name, std::move(acceptor));
@@ -152,6 +171,7 @@ LinkFactory Network::links(LinkOptions options) const {
 }
 
 Result<Server> Network::listen(ServerSetup setup) const {
+  network::fit_to_descriptors(setup, *log_);
   std::vector<Endpoint> endpoints = setup.listeners;
   auto core = std::make_shared<network::ServerCore>(*reactor_, log_, std::move(setup));
   for (Endpoint& endpoint : endpoints) {

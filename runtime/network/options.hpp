@@ -19,14 +19,28 @@ struct LinkOptions {
 };
 
 struct ConnectionLimits {
-  /// Per listener. One more closes the connection that has been idle longest, else is refused.
-  std::size_t connections = 512;
+  /// Per listener. One more takes the place of another, and is refused only if all are brokers'
+  /// and await an answer. A server lowers this to what the process's descriptors allow.
+  std::size_t connections = 4096;
   /// Per connection. No more is read from it until a reply has been written.
   std::size_t requests_in_flight = 16;
   /// Of requests read and not yet answered, per connection. The last one read may pass it.
   std::size_t bytes_in_flight = std::size_t{16} << 20U;
   /// Closes a connection that awaits no answer and has neither sent a request nor taken a reply.
   std::chrono::milliseconds idle_timeout{600'000};
+  /// Per listener, of requests from their first bytes on, and of replies not yet written. Past it,
+  /// the connection that holds the most is closed.
+  std::size_t bytes_held = std::size_t{512} << 20U;
+};
+
+/// For the calls that the controller has yet to answer, whether their callers are there or not.
+/// Brokers and clients have this much each, so that clients cannot crowd brokers out.
+struct CallLimits {
+  std::size_t calls = 8192;
+  /// About what they take in memory. A call that is alone may pass it.
+  std::size_t bytes = std::size_t{256} << 20U;
+  /// A caller's own timeout is cut to this.
+  std::chrono::milliseconds longest_wait{600'000};
 };
 
 struct RelayOptions {
@@ -45,6 +59,7 @@ struct ServerSetup {
   std::vector<Endpoint> listeners;
   ConnectionLimits limits;
   RelayOptions relay;
+  CallLimits calls;
 };
 
 } // namespace regent

@@ -181,13 +181,23 @@ struct Stream::State : std::enable_shared_from_this<State> {
   }
 
   /// The buffer grows as bytes arrive, so a size alone claims no memory.
-  void read_exactly(std::size_t count, OnRead on_read) {
-    incoming.clear();
-    asio::async_read(socket, asio::dynamic_buffer(incoming), asio::transfer_exactly(count),
-                     guarded([on_read = std::move(on_read)](State& self, auto code, std::size_t) {
-                       on_read(code ? Result<wire::Bytes>(network_error(code))
-                                    : std::exchange(self.incoming, {}));
-                     }));
+  void read_exactly(std::size_t count, OnRead on_read, OnProgress on_progress = {}) {
+    constexpr std::size_t piece = std::size_t{64} << 10U;
+    const std::size_t next = std::min(count - incoming.size(), on_progress ? piece : count);
+    asio::async_read(
+        socket, asio::dynamic_buffer(incoming), asio::transfer_exactly(next),
+        guarded([count, on_read = std::move(on_read),
+                 on_progress = std::move(on_progress)](State& self, auto code, std::size_t) {
+          if (code || self.incoming.size() == count) {
+            wire::Bytes bytes = std::exchange(self.incoming, {});
+            on_read(code ? Result<wire::Bytes>(network_error(code)) : std::move(bytes));
+            return;
+          }
+          on_progress(self.incoming.size());
+          if (!self.closed) {
+            self.read_exactly(count, on_read, on_progress);
+          }
+        }));
   }
 
   void close() {
@@ -229,15 +239,15 @@ Stream Stream::connect(Reactor& reactor, const std::string& host, std::uint16_t 
   return Stream(state);
 }
 
-void Stream::read(OnRead on_read) {
-  const auto on_size = [state = state_.get(),
-                        on_read = std::move(on_read)](Result<wire::Bytes> prefix) {
+void Stream::read(OnRead on_read, OnProgress on_progress) {
+  const auto on_size = [state = state_.get(), on_read = std::move(on_read),
+                        on_progress = std::move(on_progress)](Result<wire::Bytes> prefix) {
     const auto size = prefix ? wire::decode_size_prefix(*prefix) : prefix.error();
     if (!size) {
       on_read(size.error());
       return;
     }
-    state->read_exactly(*size, on_read);
+    state->read_exactly(*size, on_read, on_progress);
   };
   state_->read_exactly(wire::size_prefix_bytes, on_size);
 }

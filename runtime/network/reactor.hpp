@@ -102,12 +102,14 @@ class Stream {
 public:
   using OnDone = std::function<void(Error)>;
   using OnRead = std::function<void(Result<wire::Bytes>)>;
+  using OnProgress = std::function<void(std::size_t bytes_so_far)>;
 
   /// Looks the name up afresh, and tries each of its addresses.
   [[nodiscard]] static Stream connect(Reactor& reactor, const std::string& host, std::uint16_t port,
                                       OnDone on_done);
 
-  void read(OnRead on_read);
+  /// `on_progress` hears of a large frame as it grows, every 64 KiB.
+  void read(OnRead on_read, OnProgress on_progress = {});
   void write(wire::Payload payload, OnDone on_done);
 
   /// Whether the peer has neither closed the connection nor sent anything unread.

@@ -35,23 +35,36 @@ RouteEntry answered_by(Response (*answer)(const Node&, const Message&)) {
           }};
 }
 
+void call_controller(const wire::Api& api, const Node& node, const Request& request,
+                     const Respond& respond) {
+  const auto body = wire::request_body(api, *request.payload);
+  auto call = body ? wire::decode_call(api.key, request.header.version, *body) : body.error();
+  if (!call) {
+    respond(call.error());
+    return;
+  }
+  const auto ticket = node.admission->admit(api.key, request.payload->size(), *call);
+  const auto answer = [&api, asked = std::make_shared<const Call>(*call), header = request.header,
+                       respond](const Reply& reply) {
+    auto bytes = wire::encode_reply(*asked, reply, header.version);
+    respond(bytes ? Result<wire::Payload>(wire::response_payload(api, header, *std::move(bytes)))
+                  : bytes.error());
+  };
+  if (!ticket) {
+    answer({ticket.error()});
+    return;
+  }
+  node.call(*std::move(call),
+            [admission = node.admission, held = *ticket, answer](const Reply& reply) {
+              admission->release(held);
+              answer(reply);
+            });
+}
+
 /// A request that the controller answers.
 RouteEntry called(const wire::Api& api) {
   return {api, [&api](Session& session, const Request& request, const Respond& respond) {
-            const auto body = wire::request_body(api, *request.payload);
-            const auto call =
-                body ? wire::decode_call(api.key, request.header.version, *body) : body.error();
-            if (!call) {
-              respond(call.error());
-              return;
-            }
-            session.node->call(
-                *call, [&api, call = *call, header = request.header, respond](const Reply& reply) {
-                  auto answer = wire::encode_reply(call, reply, header.version);
-                  respond(answer ? Result<wire::Payload>(
-                                       wire::response_payload(api, header, *std::move(answer)))
-                                 : answer.error());
-                });
+            call_controller(api, *session.node, request, respond);
           }};
 }
 

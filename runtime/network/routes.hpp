@@ -3,6 +3,7 @@
 #pragma once
 
 #include "messages/calls.hpp"
+#include "runtime/network/admission.hpp"
 #include "runtime/network/relay.hpp"
 
 namespace regent::network {
@@ -11,6 +12,8 @@ namespace regent::network {
 struct Node {
   BrokerId id;
   bool active = false;
+  /// Never null. Replies that outlast the server share it.
+  std::shared_ptr<Admission> admission;
   /// Asks the controller. The reply comes on any thread.
   std::function<void(Call, std::function<void(const Reply&)>)> call;
 };

@@ -14,6 +14,13 @@ struct Request {
   std::shared_ptr<const wire::Bytes> payload;
 };
 
+/// Whether only brokers and controllers send this request. Theirs go on when clients are too many.
+[[nodiscard]] constexpr bool is_from_broker(wire::ApiKey key) {
+  using enum wire::ApiKey;
+  return key == AlterPartition || key == AllocateProducerIds || key == ControlledShutdown ||
+         key == RegentControl;
+}
+
 /// Called once, from any thread. An empty payload sends nothing. An Error closes the connection
 /// once the replies before it have been written.
 using Respond = std::function<void(Result<wire::Payload>)>;

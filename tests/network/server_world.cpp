@@ -23,8 +23,9 @@ CallHandler::behavior_type fake_controller(CallHandler::pointer self,
 
 } // namespace
 
-void ServerWorld::start(ConnectionLimits limits, RelayOptions relay) {
-  server = *network->listen({own_id, {{"A", loopback, 0}, {"B", loopback, 0}}, limits, relay});
+void ServerWorld::start(ConnectionLimits limits, RelayOptions relay, CallLimits call_limits) {
+  server = *network->listen(
+      {own_id, {{"A", loopback, 0}, {"B", loopback, 0}}, limits, relay, call_limits});
   controller = Owned<CallHandler>(system.spawn(fake_controller, calls));
   server->serve(system, *controller);
 }

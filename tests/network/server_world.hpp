@@ -10,11 +10,11 @@
 namespace regent::test {
 
 /// A server with the listeners A and B. Its controller answers AllocateProducerIds with the asking
-/// broker's id, and holds a ControlledShutdown back until it has answered one of those.
+/// broker's id, and holds any other call back until it has answered one of those.
 struct ServerWorld : NetworkWorld {
   static constexpr BrokerId own_id{900};
 
-  void start(ConnectionLimits limits = {}, RelayOptions relay = {});
+  void start(ConnectionLimits limits = {}, RelayOptions relay = {}, CallLimits call_limits = {});
   void set_brokers(std::vector<BrokerInfo> brokers) const;
 
   [[nodiscard]] Peer connect(std::size_t listener = 0) const {
