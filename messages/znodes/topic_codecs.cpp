@@ -1,6 +1,7 @@
 // The znodes that describe topics and partitions, and requests about them.
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
+#include "messages/limits.hpp"
 #include "messages/znodes/codecs.hpp"
 #include "messages/znodes/json.hpp"
 
@@ -58,7 +59,17 @@ void append_partition(std::string& out, const TopicPartition& id) {
                  id.partition);
 }
 
+/// Work on a list of brokers is quadratic, here and in the controller.
+void check_length(const Field& list, std::size_t limit) {
+  std::size_t length = 0;
+  list.each_item([&](const Field&) { ++length; });
+  if (length > limit) {
+    list.fail(fmt::format("lists {} brokers, and the limit is {}", length, limit));
+  }
+}
+
 BrokerList read_brokers(const Field& list, const json::Range& range) {
+  check_length(list, max_replication_factor);
   BrokerList brokers;
   list.each_item([&](const Field& item) { brokers.push_back(item.id<BrokerId>(range)); });
   return brokers;
@@ -66,6 +77,7 @@ BrokerList read_brokers(const Field& list, const json::Range& range) {
 
 /// For a list that stands for a set, where a repeat changes nothing.
 BrokerList read_broker_set(const Field& list) {
+  check_length(list, max_listed_brokers);
   BrokerList brokers;
   list.each_item([&](const Field& item) {
     if (const auto id = item.id<BrokerId>(broker_range); !contains(brokers, id)) {
@@ -76,6 +88,7 @@ BrokerList read_broker_set(const Field& list) {
 }
 
 BrokerList read_replicas(const Field& list) {
+  check_length(list, max_listed_brokers);
   BrokerList replicas;
   list.each_item([&](const Field& item) {
     const auto id = item.id<BrokerId>(broker_range);

@@ -191,6 +191,13 @@ private:
   CreateTopics::Response response_;
 };
 
+Error check_growth_size(const ControllerContext& context, const CreatePartitions& request) {
+  return check_request_size(request, [&](const std::string& name) -> std::optional<std::size_t> {
+    const Topic* topic = context.find(name);
+    return topic != nullptr ? std::optional(topic->partitions.size()) : std::nullopt;
+  });
+}
+
 Result<store::Op> plan_growth(const Term& term, const CreatePartitions::Growth& growth) {
   const ControllerContext& context = term.context;
   const Topic* topic = context.find(growth.topic);
@@ -261,6 +268,10 @@ void answer_when_online(Term& term, Caller caller, Response response, bool valid
 
 Task<> serve(Term& term, CreateTopics request, Caller caller) {
   co_await catch_up_with_brokers(term);
+  if (Error error = check_request_size(request, term.context.settings)) {
+    caller.answer(std::move(error));
+    co_return;
+  }
   Reads reads;
   auto nodes = co_await reads.children(paths::deletion_markers)
                    .data(paths::default_broker_config)
@@ -288,6 +299,10 @@ Task<> serve(Term& term, CreateTopics request, Caller caller) {
 }
 
 Task<> serve(Term& term, CreatePartitions request, Caller caller) {
+  if (Error error = check_growth_size(term.context, request)) {
+    caller.answer(std::move(error));
+    co_return;
+  }
   const auto repeated = remove_repeats(request.topics, &CreatePartitions::Growth::topic);
   CreatePartitions::Response response;
   std::vector<std::size_t> open;
@@ -303,6 +318,11 @@ Task<> serve(Term& term, CreatePartitions request, Caller caller) {
   }
   co_await catch_up_with_brokers(term);
   co_await reread_topics(term, names);
+  // Topics that only the store knew of count from here on.
+  if (Error error = check_growth_size(term.context, request)) {
+    caller.answer(std::move(error));
+    co_return;
+  }
   for (Rounds rounds; !open.empty(); rounds.next()) {
     auto again = co_await grow(term, request, open, response, rounds);
     open = std::move(again);

@@ -5,6 +5,7 @@
 #include "actors/controller/rules/topic_config.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
+#include "messages/limits.hpp"
 #include "messages/store.hpp"
 
 #include <absl/strings/ascii.h>
@@ -32,6 +33,23 @@ Error check_room(std::size_t partitions, std::size_t width) {
   return partitions > max_topic_bytes / least_bytes ? too_large(partitions, width) : Error{};
 }
 
+/// Zero for a count that is refused at no cost.
+std::size_t plausible(std::int64_t partitions) {
+  return partitions < 0 || check_room(partitions, 1) ? 0 : partitions;
+}
+
+Error check_totals(std::size_t topics, std::size_t partitions) {
+  if (topics > max_topics_per_request) {
+    return failure(ErrorCode::PolicyViolation, "a request may name {} topics, not {}; split it",
+                   max_topics_per_request, topics);
+  }
+  if (partitions > max_partitions_per_request) {
+    return failure(ErrorCode::PolicyViolation, "a request may add {} partitions, not {}; split it",
+                   max_partitions_per_request, partitions);
+  }
+  return {};
+}
+
 Error check_size(const znodes::Topic& topic, std::size_t config_bytes) {
   if (znodes::encode_topic(topic).size() + config_bytes > max_topic_bytes) {
     return too_large(topic.partitions.size(), topic.partitions.begin()->second.replicas.size());
@@ -46,6 +64,10 @@ Error check_chosen_replicas(PartitionId partition, const BrokerList& replicas, s
   };
   if (replicas.empty()) {
     return refuse("has no replicas");
+  }
+  if (replicas.size() > max_replication_factor) {
+    return refuse(fmt::format("has {} replicas, and the limit is {}", replicas.size(),
+                              max_replication_factor));
   }
   if (replicas.size() != width) {
     return refuse(fmt::format("has {} replicas where the others have {}", replicas.size(), width));
@@ -171,6 +193,28 @@ Error check_topic_name(std::string_view name) {
                    "topic name \"{}\" may hold only ASCII letters, digits, '.', '_' and '-'", name);
   }
   return {};
+}
+
+Error check_request_size(const CreateTopics& request, const Settings& settings) {
+  std::size_t partitions = 0;
+  for (const NewTopic& topic : request.topics) {
+    partitions += topic.placements.empty()
+                      ? plausible(topic.partitions.value_or(settings.num_partitions))
+                      : plausible(std::ssize(topic.placements));
+  }
+  return check_totals(request.topics.size(), partitions);
+}
+
+Error check_request_size(
+    const CreatePartitions& request,
+    const std::function<std::optional<std::size_t>(const std::string& topic)>& partitions_of) {
+  std::size_t added = 0;
+  for (const CreatePartitions::Growth& growth : request.topics) {
+    if (const auto present = partitions_of(growth.topic)) {
+      added += std::max(plausible(growth.count), *present) - *present;
+    }
+  }
+  return check_totals(request.topics.size(), added);
 }
 
 Result<TopicDraft> draft_topic(const NewTopic& request, const PlacementFacts& facts,

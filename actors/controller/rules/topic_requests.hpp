@@ -8,6 +8,7 @@
 #include <regent/requests.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,14 @@ struct TopicDraft {
 };
 
 [[nodiscard]] Error check_topic_name(std::string_view name);
+
+/// Refuses a request as a whole, before any of it is drafted, if it has too many topics or if they
+/// add up to too many partitions. A count that no znode could hold is left for its own row to fail.
+[[nodiscard]] Error check_request_size(const CreateTopics& request, const Settings& settings);
+/// `partitions_of` is absent for a topic that does not exist.
+[[nodiscard]] Error check_request_size(
+    const CreatePartitions& request,
+    const std::function<std::optional<std::size_t>(const std::string& topic)>& partitions_of);
 
 /// A topic too large for a znode is refused before any of it is built. `rotation` is as for
 /// place_replicas.

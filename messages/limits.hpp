@@ -1,0 +1,19 @@
+// How much one request may ask for, and one znode may list. Each is far above any real cluster's
+// need, and keeps the time and the memory of one event within bounds.
+#pragma once
+
+#include <cstddef>
+
+namespace regent {
+
+/// In one CreateTopics or CreatePartitions.
+inline constexpr std::size_t max_topics_per_request = 50'000;
+/// That one such request adds, over all its topics.
+inline constexpr std::size_t max_partitions_per_request = 500'000;
+
+/// Of a new partition, and of a target in a reassignment plan.
+inline constexpr std::size_t max_replication_factor = 1024;
+/// In any list of a topic's or a state's znode. A move adds its target to the replicas.
+inline constexpr std::size_t max_listed_brokers = 4 * max_replication_factor;
+
+} // namespace regent
