@@ -42,6 +42,14 @@ std::string endpoint_members(const std::vector<Endpoint>& endpoints) {
                      fmt::join(addresses, ","), fmt::join(protocols, ","));
 }
 
+/// Brackets go around an IPv6 address in an endpoint, and are never a part of the host.
+std::string checked_host(const Field& field, std::string_view host) {
+  if (host.find_first_of("[]") != std::string_view::npos) {
+    field.fail(fmt::format("has a bracket in the host {}", json::excerpt(host)));
+  }
+  return std::string(host);
+}
+
 Endpoint read_address(const Field& field) {
   constexpr std::string_view form = "an endpoint (NAME://HOST:PORT)";
   constexpr std::string_view separator = "://";
@@ -59,10 +67,8 @@ Endpoint read_address(const Field& field) {
   if (host.starts_with('[') && host.ends_with(']')) {
     host = host.substr(1, host.size() - 2);
   }
-  if (host.find_first_of("[]") != std::string_view::npos) {
-    field.mismatch(form);
-  }
-  return {capitals(text.substr(0, name_end)), std::string(host), static_cast<std::uint16_t>(*port)};
+  return {capitals(text.substr(0, name_end)), checked_host(field, host),
+          static_cast<std::uint16_t>(*port)};
 }
 
 bool is_security_protocol(std::string_view name) {
@@ -174,7 +180,8 @@ Result<BrokerInfo> decode_broker(BrokerId id, BrokerEpoch epoch, std::string_vie
     if (version ? version->integer({"a version", 1}) > 1 : root.find("endpoints").has_value()) {
       broker.endpoints = read_endpoints(root);
     } else {
-      broker.endpoints.push_back({"PLAINTEXT", std::string(root.at("host").text()),
+      const Field host = root.at("host");
+      broker.endpoints.push_back({"PLAINTEXT", checked_host(host, host.text()),
                                   static_cast<std::uint16_t>(root.at("port").integer(port_range))});
     }
     if (const auto rack = root.find("rack")) {

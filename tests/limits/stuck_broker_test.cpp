@@ -258,7 +258,8 @@ TEST_CASE_METHOD(StuckWorld, "a broker that never answers costs no memory, and h
   }
   const std::int64_t growth = live_heap_bytes() - heap_when_full;
 
-  CAPTURE(early_peak, changes_when_full, heap_when_full);
+  INFO("The backlog had peaked at " << early_peak << " by 20,000 changes, and the heap held "
+                                    << heap_when_full << " bytes at " << changes_when_full);
   CHECK(silent.bytes_read() > 0);
   CHECK(eventually([&] { return watch->failures > 1; }));
   CHECK(early_peak > RequestQueue::default_slack);
