@@ -4,3 +4,9 @@ find_package(PkgConfig REQUIRED)
 # Debian's cpp-httplib has no CMake package, and prometheus-cpp's asks for a web server and curl.
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+
+# Most of what one actor allocates, another thread frees. glibc's allocator is slow at that, and
+# keeps what is freed in one thread's arena from the others. A sanitizer brings its own.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize=)
+  find_package(mimalloc REQUIRED)
+endif()
