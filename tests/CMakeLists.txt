@@ -54,7 +54,7 @@ foreach(target IN ITEMS store_node replicated_store failover_test)
 endforeach()
 
 # These drive the program itself, or install it.
-foreach(suite IN ITEMS daemon differential ensemble kafka limits monitor package scenarios
+foreach(suite IN ITEMS daemon differential ensemble hand_back kafka limits monitor package scenarios
                        simulation tools)
   if(TARGET test_${suite})
     add_dependencies(test_${suite} regent_program)
