@@ -66,7 +66,7 @@ void History::record(const MemoryEnsemble& ensemble, const store::Op& op, StoreC
     registered_[op.path] = now_;
   } else if (op.path == paths::controller_epoch) {
     controller_epoch_ = decoded(znodes::decode_controller_epoch(op.data), op, change);
-  } else if (op.path == paths::controller && !removes(op)) {
+  } else if (op.path == paths::controller && op.kind == store::Op::Kind::CreateEphemeral) {
     change.began_term = true;
     term_began_ = now_;
     ++coverage_->terms;
