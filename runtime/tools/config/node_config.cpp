@@ -138,7 +138,7 @@ private:
   void check_id() {
     for (const char* key : {"broker.id", "node.id"}) {
       const Given* given = find_given(file_, key);
-      if (given && sources_.id >= BrokerId(0) &&
+      if (given != nullptr && sources_.id >= BrokerId(0) &&
           config::parse_integer(given->value) == sources_.id.value()) {
         fault(*given, key,
               fmt::format("{} is a broker's id, and Regent needs an --id that no broker has. If "
