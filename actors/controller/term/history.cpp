@@ -10,7 +10,7 @@ namespace regent {
 namespace {
 
 std::string reason_for_leader(Election election, BrokerId leader) {
-  if (leader == no_leader) {
+  if (leader == no_leader && election != Election::None) {
     return "no member of the ISR was live";
   }
   switch (election) {
