@@ -1,13 +1,16 @@
 // regent run: the controller as a daemon beside a Kafka cluster.
+#include "messages/printable.hpp"
 #include "runtime/cli/command.hpp"
 #include "runtime/cli/node_flags.hpp"
 #include "runtime/cli/stop_signal.hpp"
+#include "runtime/monitor/monitor.hpp"
 #include "runtime/node.hpp"
 #include "runtime/scheduler_config.hpp"
 
 #include <fmt/format.h>
 
 #include <csignal>
+#include <optional>
 
 namespace regent::cli {
 namespace {
@@ -17,11 +20,11 @@ constexpr std::chrono::seconds stop_limit{10};
 
 /// Straight to standard error, so that no log level hides why the program ended.
 int give_up(int status, const std::string& cause) {
-  fmt::print(stderr, "regent run: {}\n", cause);
+  fmt::print(stderr, "regent run: {}\n", printable(cause));
   return status;
 }
 
-int serve(NodeSetup setup) {
+int serve(NodeSetup setup, const std::optional<monitor::HttpAddress>& http) {
   // A log that nobody reads any more must not end the controller.
   std::signal(SIGPIPE, SIG_IGN);
   const StopSignal stop;
@@ -43,9 +46,21 @@ int serve(NodeSetup setup) {
 
   log->info("Regent {} starts as node {}, on ZooKeeper {}", REGENT_VERSION, setup.id.value(),
             setup.zookeeper);
+  std::optional<monitor::Monitor> monitoring;
+  if (http) {
+    auto server = monitor::HttpServer::bind(*http, log);
+    if (!server) {
+      return give_up(exit_failed, server.error().message);
+    }
+    log->info("Serving HTTP on {}", monitor::to_string(server->address()));
+    monitoring.emplace(*std::move(server), setup);
+  }
   auto node = regent::Node::start(system, std::move(setup));
   if (!node) {
     return give_up(exit_failed, node.error().message);
+  }
+  if (monitoring) {
+    monitoring->serve(node->controller());
   }
   if (stop.wait() == StopSignal::Cause::Call) {
     if (stood_down) {
@@ -61,13 +76,32 @@ int serve(NodeSetup setup) {
   return exit_ok;
 }
 
+struct RunFlags {
+  NodeFlags node;
+  std::string http;
+};
+
+int run_node(const RunFlags& given) {
+  auto setup = node_setup(given.node);
+  if (!setup) {
+    return give_up(exit_bad_usage, setup.error().message);
+  }
+  if (given.http.empty()) {
+    return serve(*std::move(setup), std::nullopt);
+  }
+  const auto http = monitor::parse_http_address(given.http);
+  return http ? serve(*std::move(setup), *http) : give_up(exit_bad_usage, http.error().message);
+}
+
 Action declare_run(Flags& flags) {
-  auto given = std::make_shared<NodeFlags>();
-  add_node_flags(flags, *given);
-  return [given] {
-    auto setup = node_setup(*given);
-    return setup ? serve(*std::move(setup)) : give_up(exit_bad_usage, setup.error().message);
-  };
+  auto given = std::make_shared<RunFlags>();
+  add_node_flags(flags, given->node);
+  flags.add({.name = "--http",
+             .target = &given->http,
+             .help = "Serve /metrics, /healthz, /readyz, `regent status` and `regent why` here,\n"
+                     "read-only and to anyone. Port 0 takes a free one, and logs it",
+             .placeholder = "HOST:PORT"});
+  return [given] { return run_node(*given); };
 }
 
 const Command run_command({

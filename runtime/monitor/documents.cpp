@@ -1,0 +1,215 @@
+#include "runtime/monitor/documents.hpp"
+
+#include "messages/broker_list.hpp"
+#include "runtime/monitor/http.hpp"
+#include "runtime/monitor/json.hpp"
+
+#include <fmt/chrono.h>
+
+namespace regent::monitor {
+
+namespace {
+
+template <class Range, class Convert>
+Json array_of(const Range& items, Convert convert) {
+  Json array = Json::array();
+  for (const auto& item : items) {
+    array.push_back(convert(item));
+  }
+  return array;
+}
+
+Json ids_json(const BrokerList& brokers) {
+  return array_of(brokers, [](BrokerId id) { return id.value(); });
+}
+
+Json leader_json(BrokerId leader) {
+  return leader == no_leader ? Json() : Json(leader.value());
+}
+
+Json number_json(std::optional<PartitionId> partition) {
+  return partition ? Json(partition->value()) : Json();
+}
+
+Json time_json(Explanation::Time time) {
+  const auto second = std::chrono::floor<std::chrono::seconds>(time);
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::time_t{second.time_since_epoch().count()}),
+                     (time - second).count());
+}
+
+Json error_json(const Error& error) {
+  return {{"code", to_string(error.code)}, {"message", error.message}};
+}
+
+Json partition_json(const PartitionPtr& state) {
+  return {{"topic", state->id.topic},
+          {"partition", state->id.partition.value()},
+          {"leader", leader_json(state->leadership.leader)},
+          {"leader_epoch", state->leadership.leader_epoch.value()},
+          {"isr", ids_json(state->leadership.isr)},
+          {"replicas", ids_json(state->assignment.replicas)},
+          {"adding", ids_json(state->assignment.adding)},
+          {"removing", ids_json(state->assignment.removing)},
+          {"offline_replicas", ids_json(state->offline_replicas)}};
+}
+
+Json partitions_where(const ClusterState& cluster, bool (*holds)(const PartitionState&)) {
+  Json array = Json::array();
+  for (const PartitionPtr& state : cluster.partitions) {
+    if (holds(*state)) {
+      array.push_back(partition_json(state));
+    }
+  }
+  return array;
+}
+
+bool is_offline(const PartitionState& state) {
+  return state.leadership.leader == no_leader;
+}
+
+/// As the gauge has it: a replica that a move is adding is not missed.
+bool is_under_replicated(const PartitionState& state) {
+  return state.leadership.stored() && state.leadership.isr.size() + state.assignment.adding.size() <
+                                          state.assignment.replicas.size();
+}
+
+bool is_moving(const PartitionState& state) {
+  return state.assignment.moving();
+}
+
+struct BrokerLoad {
+  std::int64_t leaders = 0;
+  std::int64_t replicas = 0;
+};
+
+/// Of the registered brokers, and of those that are down but have replicas.
+std::map<BrokerId, BrokerLoad> broker_loads(const ClusterState& cluster) {
+  std::map<BrokerId, BrokerLoad> loads;
+  for (const BrokerInfo& broker : cluster.members->brokers) {
+    loads.try_emplace(broker.id);
+  }
+  for (const PartitionPtr& state : cluster.partitions) {
+    for (const BrokerId broker : state->assignment.replicas) {
+      ++loads[broker].replicas;
+    }
+    if (!is_offline(*state)) {
+      ++loads[state->leadership.leader].leaders;
+    }
+  }
+  return loads;
+}
+
+Json brokers_json(const ClusterState& cluster, const std::map<BrokerId, ChannelReading>& channels) {
+  const auto address = [](const Endpoint& endpoint) {
+    return endpoint.listener + "://" + to_string(HttpAddress{endpoint.host, endpoint.port});
+  };
+  Json brokers = Json::array();
+  for (const auto& [id, load] : broker_loads(cluster)) {
+    Json row{{"id", id.value()},           {"state", "down"},         {"rack", nullptr},
+             {"endpoints", Json::array()}, {"leaders", load.leaders}, {"replicas", load.replicas},
+             {"backlog", nullptr}};
+    if (const BrokerInfo* broker = cluster.members->find(id)) {
+      row["state"] = contains(cluster.shutting_down, id) ? "shutting_down" : "up";
+      row["rack"] = broker->rack ? Json(*broker->rack) : Json();
+      row["endpoints"] = array_of(broker->endpoints, address);
+    }
+    if (const auto channel = channels.find(id); channel != channels.end()) {
+      const ChannelBacklog& backlog = channel->second.backlog;
+      row["backlog"] = {{"requests", backlog.requests},
+                        {"partitions", backlog.partitions},
+                        {"failed_attempts", backlog.failures}};
+    }
+    brokers.push_back(std::move(row));
+  }
+  return brokers;
+}
+
+Json cluster_json(const ClusterState& cluster, const Recorder& recorder) {
+  const auto set_aside = [](const SetAside& znode) {
+    return Json{{"path", znode.path}, {"cause", znode.cause}};
+  };
+  return {{"topics", cluster.statistics.topics},
+          {"partitions", cluster.statistics.partitions},
+          {"brokers", brokers_json(cluster, recorder.channels())},
+          {"offline", partitions_where(cluster, is_offline)},
+          {"under_replicated", partitions_where(cluster, is_under_replicated)},
+          {"moving", partitions_where(cluster, is_moving)},
+          {"deleting", cluster.deleting},
+          {"set_aside", array_of(cluster.set_aside, set_aside)}};
+}
+
+const char* role_name(Role role) {
+  switch (role) {
+  case Role::Active: return "active";
+  case Role::Standby: return "standby";
+  case Role::Stopped: break;
+  }
+  return "stopped";
+}
+
+const char* wait_name(Explanation::Wait::Kind kind) {
+  using enum Explanation::Wait::Kind;
+  switch (kind) {
+  case Offline: return "offline";
+  case Moving: return "moving";
+  case Deleting: return "deleting";
+  case SetAside: break;
+  }
+  return "set_aside";
+}
+
+Json change_json(const Explanation::PastChange& change) {
+  const Leadership& after = change.partition->leadership;
+  return {{"at", time_json(change.at)},
+          {"partition", change.partition->id.partition.value()},
+          {"leader_before", leader_json(change.leader_before)},
+          {"leader", leader_json(after.leader)},
+          {"isr_before", ids_json(change.isr_before)},
+          {"isr", ids_json(after.isr)},
+          {"leader_epoch", after.leader_epoch.value()},
+          {"cause", change.cause}};
+}
+
+Json wait_json(const Explanation::Wait& wait) {
+  return {{"kind", wait_name(wait.kind)},
+          {"partition", number_json(wait.partition)},
+          {"waits_for", wait.waits_for},
+          {"remedy", wait.remedy}};
+}
+
+} // namespace
+
+std::string status_document(BrokerId node, const Recorder& recorder,
+                            const Result<ClusterState>& cluster) {
+  const Standing standing = recorder.standing();
+  Json document{
+      {"id", node.value()},
+      {"role", role_name(standing.role)},
+      {"epoch", standing.role == Role::Active ? Json(standing.term.epoch.value()) : Json()},
+      {"ready", standing.unready.empty()},
+      {"unready_because", standing.unready.empty() ? Json() : Json(standing.unready)},
+      {"queued_events", standing.queued_events}};
+  if (cluster) {
+    document["cluster"] = cluster_json(*cluster, recorder);
+  } else {
+    document["error"] = error_json(cluster.error());
+  }
+  return json_line(document);
+}
+
+std::string why_document(const ExplainTopic& question, const Explanation& answer) {
+  return json_line({{"topic", question.topic},
+                    {"partition", number_json(question.partition)},
+                    {"epoch", answer.epoch.value()},
+                    {"history_begins", time_json(answer.history_begins)},
+                    {"history_has_dropped", answer.history_has_dropped},
+                    {"partitions", array_of(answer.partitions, partition_json)},
+                    {"changes", array_of(answer.changes, change_json)},
+                    {"waits", array_of(answer.waits, wait_json)}});
+}
+
+std::string error_document(const Error& error) {
+  return json_line(Json::object({{"error", error_json(error)}}));
+}
+
+} // namespace regent::monitor

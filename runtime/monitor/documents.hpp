@@ -1,0 +1,21 @@
+// The JSON of /status and /why. It is all ASCII, whatever the names in it.
+#pragma once
+
+#include "runtime/monitor/recorder.hpp"
+
+#include <regent/explain.hpp>
+
+#include <string>
+
+namespace regent::monitor {
+
+/// What is known of the node even if its controller does not answer, and then the cluster or the
+/// error.
+[[nodiscard]] std::string status_document(BrokerId node, const Recorder& recorder,
+                                          const Result<ClusterState>& cluster);
+
+[[nodiscard]] std::string why_document(const ExplainTopic& question, const Explanation& answer);
+
+[[nodiscard]] std::string error_document(const Error& error);
+
+} // namespace regent::monitor
