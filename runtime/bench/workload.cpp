@@ -2,6 +2,7 @@
 
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
+#include "messages/limits.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -15,6 +16,17 @@ constexpr std::int32_t replication = 3;
 constexpr std::chrono::minutes set_up_timeout{30};
 /// Sorts after the standing topics, so that those keep their places in a description.
 constexpr std::string_view scratch_prefix = "z";
+
+/// In as many requests as the limits on one call for.
+void create_all(Rig& rig, const CreateTopics& all) {
+  constexpr std::size_t most =
+      std::min(max_topics_per_request, max_partitions_per_request / partitions_per_topic);
+  for (std::span left(all.topics); !left.empty();) {
+    const auto taken = left.first(std::min(most, left.size()));
+    rig.call(CreateTopics{{taken.begin(), taken.end()}, all.timeout});
+    left = left.subspan(taken.size());
+  }
+}
 
 CreateTopics small_topics(std::span<const std::string> names) {
   CreateTopics request{.timeout = set_up_timeout};
@@ -110,7 +122,7 @@ Workload::Workload(Rig& rig, const Options& options)
                               .partitions = std::min(left, partitions_per_topic),
                               .replication_factor = replication});
   }
-  rig_.call(std::move(request));
+  create_all(rig_, request);
   rig_.quiesce();
 }
 
@@ -172,7 +184,7 @@ void Workload::set_stage(std::span<const std::size_t> to_elect,
     reorder.moves.push_back({state.partitions[index]->id, std::move(replicas)});
   }
   rig_.call(std::move(reorder));
-  rig_.call(small_topics(to_delete));
+  create_all(rig_, small_topics(to_delete));
   rig_.quiesce();
 }
 

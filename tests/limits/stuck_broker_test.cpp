@@ -207,7 +207,7 @@ struct StuckWorld {
       request.proposals.push_back({state->id, state->topic_id, state->leadership.leader_epoch,
                                    state->leadership.partition_epoch, state->assignment.replicas});
     }
-    REQUIRE(call(std::move(request)));
+    REQUIRE(call(request));
     return await_isr_size(4);
   }
 
