@@ -2,6 +2,7 @@
 // same. REGENT_SEED=N plays only that sequence of the long run.
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
+#include "tests/differential/facts.hpp"
 #include "tests/differential/generator.hpp"
 #include "tests/support/kafka_cluster.hpp"
 

@@ -1,7 +1,7 @@
 // What can be done to a cluster, in a form that can be played to each of two.
 #pragma once
 
-#include "tests/differential/snapshot.hpp"
+#include "tests/support/snapshot.hpp"
 
 #include <regent/requests.hpp>
 

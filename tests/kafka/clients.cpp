@@ -1,6 +1,5 @@
 #include "tests/kafka/clients.hpp"
 
-#include <absl/strings/str_split.h>
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -15,11 +14,6 @@ namespace {
 constexpr std::size_t most_messages = 200'000;
 constexpr std::chrono::milliseconds message_interval{10};
 
-/// -E keeps it going while brokers are down.
-CommandLine kcat(const std::string& bootstrap, const CommandLine& arguments) {
-  return joined({"kcat", "-E", "-b", bootstrap, "-X", "reconnect.backoff.max.ms=1000"}, arguments);
-}
-
 CommandLine kcat_producer(const std::string& bootstrap, const std::string& topic) {
   return kcat(bootstrap, {"-P", "-t", topic, "-X", "acks=all", "-X", "enable.idempotence=true",
                           "-X", "sticky.partitioning.linger.ms=0"});
@@ -33,17 +27,7 @@ std::vector<int> ids_in(const nlohmann::json& list) {
   return ids;
 }
 
-Lines sorted_lines(const std::string& text) {
-  auto lines = lines_of(text);
-  std::ranges::sort(lines);
-  return lines;
-}
-
 } // namespace
-
-Lines lines_of(const std::string& text) {
-  return absl::StrSplit(text, '\n', absl::SkipEmpty());
-}
 
 SeenCluster fetch_metadata(const std::string& bootstrap) {
   const auto outcome = run(kcat(bootstrap, {"-L", "-J", "-m", "20"}));
@@ -71,11 +55,6 @@ void produce(const std::string& bootstrap, const std::string& topic, const Lines
              const CommandLine& more) {
   output_of(joined(kcat_producer(bootstrap, topic), joined({"-m", "100"}, more)),
             fmt::format("{}\n", fmt::join(messages, "\n")));
-}
-
-Lines consume(const std::string& bootstrap, const std::string& topic) {
-  return sorted_lines(output_of(kcat(
-      bootstrap, {"-C", "-t", topic, "-e", "-m", "60", "-X", "isolation.level=read_committed"})));
 }
 
 Lines consume_as_group(const std::string& bootstrap, const std::string& topic,

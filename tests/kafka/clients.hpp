@@ -1,7 +1,7 @@
 // The cluster as its clients see it, through kcat.
 #pragma once
 
-#include "tests/support/process.hpp"
+#include "tests/support/kcat.hpp"
 
 #include <atomic>
 #include <map>
@@ -10,11 +10,6 @@
 #include <vector>
 
 namespace regent::test {
-
-using Lines = std::vector<std::string>;
-
-/// Without the empty ones.
-[[nodiscard]] Lines lines_of(const std::string& text);
 
 struct SeenPartition {
   int leader = -1;
@@ -34,9 +29,6 @@ struct SeenCluster {
 /// Returns once all are acknowledged by every in-sync replica. A missing topic is auto-created.
 void produce(const std::string& bootstrap, const std::string& topic, const Lines& messages,
              const CommandLine& more = {});
-
-/// Every committed message, sorted.
-[[nodiscard]] Lines consume(const std::string& bootstrap, const std::string& topic);
 
 /// What the group has not yet consumed, sorted. Commits its offsets.
 [[nodiscard]] Lines consume_as_group(const std::string& bootstrap, const std::string& topic,

@@ -75,7 +75,7 @@ std::string ListenerPorts::listeners() const {
 }
 
 KafkaCluster::KafkaCluster(KafkaOptions options) : options_(std::move(options)) {
-  ZnodeClient(server_.address()).create("/kafka");
+  ZnodeClient(servers_).create("/kafka");
   write_file(folder_ / "log4j.properties",
              fmt::format(log4j_config, fmt::arg("level", options_.log_level)));
   for (int id = 1; id <= options_.brokers; ++id) {
@@ -188,6 +188,14 @@ std::string KafkaCluster::properties(int id) const {
     text += fmt::format("{}={}\n", key, value);
   }
   return text;
+}
+
+std::string KafkaCluster::provide_zookeeper() {
+  if (!options_.zookeeper_servers.empty()) {
+    return options_.zookeeper_servers;
+  }
+  const ZooKeeperOptions own{.tick = std::chrono::milliseconds(500), .fsync = options_.fsync};
+  return server_.emplace(own).address();
 }
 
 void KafkaCluster::launch(int id) {

@@ -46,6 +46,8 @@ struct KafkaOptions {
   std::string log_level = "INFO";
   /// Of ZooKeeper.
   bool fsync = false;
+  /// The servers to use. Where empty, the cluster starts one of its own.
+  std::string zookeeper_servers;
 };
 
 /// Brokers and their ZooKeeper. All are running once it is constructed.
@@ -54,7 +56,7 @@ public:
   explicit KafkaCluster(KafkaOptions options = {});
 
   /// The value of zookeeper.connect, which has a chroot.
-  [[nodiscard]] std::string zookeeper() const { return server_.address() + "/kafka"; }
+  [[nodiscard]] std::string zookeeper() const { return servers_ + "/kafka"; }
   [[nodiscard]] ZnodeClient& znodes() { return znodes_; }
 
   [[nodiscard]] std::vector<int> running() const;
@@ -67,6 +69,8 @@ public:
   void kill(int id);
   /// SIGTERM, which begins a controlled shutdown. Returns when the broker has ended.
   void stop(int id);
+  /// Of one that has been neither killed nor stopped.
+  [[nodiscard]] Process& process(int id) { return brokers_.at(id).process.value(); }
 
   /// Of its latest start.
   [[nodiscard]] std::string log(int id) const;
@@ -82,12 +86,14 @@ private:
 
   [[nodiscard]] std::filesystem::path log_file(int id, int start) const;
   [[nodiscard]] std::string properties(int id) const;
+  [[nodiscard]] std::string provide_zookeeper();
   void launch(int id);
   void await_start(int id);
 
   KafkaOptions options_;
   TempDir folder_{"kafka"};
-  ZooKeeperServer server_{{.tick = std::chrono::milliseconds(500), .fsync = options_.fsync}};
+  std::optional<ZooKeeperServer> server_;
+  std::string servers_ = provide_zookeeper();
   ZnodeClient znodes_{zookeeper()};
   std::map<int, Broker> brokers_;
 };

@@ -22,7 +22,7 @@ listeners={listeners}
 advertised.listeners={advertised}
 log.dirs={data}
 zookeeper.connect={zookeeper}
-zookeeper.session.timeout.ms=120000
+{session}
 auto.leader.rebalance.enable=false
 auto.create.topics.enable=false
 controlled.shutdown.enable=false
@@ -32,13 +32,15 @@ log.cleaner.enable=false
 CommandLine controller_command(const ControllerOptions& options, const TempDir& folder,
                                const std::string& zookeeper, BrokerId id, std::uint16_t port) {
   const auto listeners = fmt::format("{}://{}", recording_listener, loopback_address(port));
+  const auto session =
+      fmt::format("zookeeper.session.timeout.ms={}", options.session_timeout.count());
   if (options.kind == ControllerKind::Regent) {
     return {regent_program(), "run",
             "--zookeeper",    zookeeper,
             "--id",           fmt::format("{}", id),
             "--listeners",    listeners,
             "--set",          "auto.leader.rebalance.enable=false",
-            "--set",          "zookeeper.session.timeout.ms=120000"};
+            "--set",          session};
   }
   const auto advertised = fmt::format("{}://{}", recording_listener,
                                       loopback_address(options.sink_port.value_or(port)));
@@ -46,7 +48,7 @@ CommandLine controller_command(const ControllerOptions& options, const TempDir& 
              fmt::format(idle_broker_config, fmt::arg("id", id), fmt::arg("listeners", listeners),
                          fmt::arg("advertised", advertised),
                          fmt::arg("data", (folder / "data").native()),
-                         fmt::arg("zookeeper", zookeeper)));
+                         fmt::arg("zookeeper", zookeeper), fmt::arg("session", session)));
   return joined(kafka_jvm(folder, options.log_level),
                 joined(options.jvm, {"kafka.Kafka", folder / "server.properties"}));
 }
@@ -91,7 +93,8 @@ RecordedCluster::RecordedCluster(ControllerOptions options, const std::string& s
 }
 
 std::unique_ptr<ControllerProcess> RecordedCluster::launch(BrokerId id) const {
-  return std::make_unique<ControllerProcess>(options_, zookeeper_, id);
+  return std::make_unique<ControllerProcess>(
+      options_, options_.zookeeper.empty() ? zookeeper_ : options_.zookeeper, id);
 }
 
 std::unique_ptr<ControllerProcess>

@@ -7,6 +7,7 @@
 #include "tests/support/znode_batches.hpp"
 #include "tests/support/znode_client.hpp"
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -23,6 +24,9 @@ struct ControllerOptions {
   /// For Kafka: more options for `java`, and the level of its log.
   CommandLine jvm;
   std::string log_level = "INFO";
+  std::chrono::milliseconds session_timeout = patience;
+  /// Its zookeeper.connect, if it is to take another way than the test does.
+  std::string zookeeper;
   /// Kafka's controller tells its own broker all that it tells the others, and that broker's work
   /// would slow it. With this, those requests too are only acknowledged.
   bool spare_host_broker = false;

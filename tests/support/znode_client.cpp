@@ -26,6 +26,16 @@ void expect_ok(int status, const std::string& what) {
   }
 }
 
+template <class Read>
+int once_connected(Read read) {
+  int status = ZOK;
+  const auto answered = [&] {
+    status = read();
+    return status != ZCONNECTIONLOSS && status != ZOPERATIONTIMEOUT;
+  };
+  return eventually(answered) ? status : ZCONNECTIONLOSS;
+}
+
 int length_of(const std::string& data) {
   return static_cast<int>(data.size());
 }
@@ -50,8 +60,9 @@ ZnodeClient::~ZnodeClient() = default;
 std::optional<std::string> ZnodeClient::get(const std::string& path) const {
   std::string data(largest_znode, '\0');
   int length = length_of(data);
-  const int status =
-      zoo_get(session_->handle.get(), path.c_str(), 0, data.data(), &length, nullptr);
+  const int status = once_connected([&] {
+    return zoo_get(session_->handle.get(), path.c_str(), 0, data.data(), &length, nullptr);
+  });
   if (status == ZNONODE) {
     return std::nullopt;
   }
@@ -61,7 +72,8 @@ std::optional<std::string> ZnodeClient::get(const std::string& path) const {
 
 std::vector<std::string> ZnodeClient::children(const std::string& path) const {
   String_vector found{};
-  const int status = zoo_get_children(session_->handle.get(), path.c_str(), 0, &found);
+  const int status = once_connected(
+      [&] { return zoo_get_children(session_->handle.get(), path.c_str(), 0, &found); });
   if (status == ZNONODE) {
     return {};
   }

@@ -8,7 +8,7 @@
 namespace regent::test {
 
 /// A blocking ZooKeeper client that shares no code with Regent's, to watch it and to play other
-/// parties. It does not survive a restart of the server. What cannot be done throws.
+/// parties. Only its reads wait out a lost connection. What cannot be done throws.
 class ZnodeClient {
 public:
   /// `address` may end in a chroot, which need not exist yet.

@@ -103,6 +103,21 @@ void ZooKeeperProxy::cut_after_replies(std::optional<std::size_t> replies) {
   reply_limit_ = replies;
 }
 
+void ZooKeeperProxy::hold_multis(std::string text, std::size_t passing) {
+  const std::scoped_lock lock(mutex_);
+  hold_ = Hold{std::move(text), passing};
+}
+
+void ZooKeeperProxy::release() {
+  const std::scoped_lock lock(mutex_);
+  hold_.reset();
+}
+
+bool ZooKeeperProxy::has_held() const {
+  const std::scoped_lock lock(mutex_);
+  return hold_ && hold_->reached;
+}
+
 std::size_t ZooKeeperProxy::expire_sessions() {
   const std::string request = int_bytes(8) + int_bytes(1) + int_bytes(close_session_type);
   const std::scoped_lock lock(mutex_);
@@ -164,6 +179,10 @@ bool ZooKeeperProxy::pass_requests(Link& link) {
   const bool open = receive_some(link.client, link.from_client);
   while (const auto frame = take_frame(link.from_client)) {
     if (link.requests++ > 0 && int_at(*frame, type_offset) == multi_type) {
+      if (must_wait(*frame)) {
+        link.from_client.insert(0, *frame);
+        break;
+      }
       const Fault fault = std::exchange(fault_, Fault::None);
       if (fault == Fault::LoseMulti) {
         ++cuts_;
@@ -178,6 +197,18 @@ bool ZooKeeperProxy::pass_requests(Link& link) {
     }
   }
   return open;
+}
+
+bool ZooKeeperProxy::must_wait(const std::string& multi) {
+  if (!hold_ || multi.find(hold_->text) == std::string::npos) {
+    return false;
+  }
+  if (hold_->passing > 0) {
+    --hold_->passing;
+    return false;
+  }
+  hold_->reached = true;
+  return true;
 }
 
 bool ZooKeeperProxy::pass_replies(Link& link) {

@@ -37,6 +37,13 @@ public:
   /// From now on, each connection ends once it has carried this many replies.
   void cut_after_replies(std::optional<std::size_t> replies);
 
+  /// Lets `passing` more multis that contain `text` through. Any later one waits, with all that is
+  /// behind it, until this is called again or release() is. It is lost if its connection ends.
+  void hold_multis(std::string text, std::size_t passing);
+  void release();
+  /// Whether a multi has been made to wait since the last hold_multis().
+  [[nodiscard]] bool has_held() const;
+
   /// Ends the session of each connected client, behind its back: it finds its session expired when
   /// it reconnects. Returns how many there were, once the server has dropped their ephemerals.
   std::size_t expire_sessions();
@@ -60,12 +67,19 @@ private:
     std::optional<std::int32_t> doomed;
   };
   enum class Fault : std::uint8_t { None, LoseMulti, LoseReply };
+  struct Hold {
+    std::string text;
+    std::size_t passing = 0;
+    bool reached = false;
+  };
 
   void run();
   void accept_client();
   /// False once the link is to end.
   bool pass_requests(Link& link);
   bool pass_replies(Link& link);
+  /// Counts a multi that it lets pass.
+  bool must_wait(const std::string& multi);
 
   std::uint16_t server_port_;
   std::uint16_t port_ = free_port();
@@ -76,6 +90,7 @@ private:
   bool blocked_ = false;
   Fault fault_ = Fault::None;
   std::optional<std::size_t> reply_limit_;
+  std::optional<Hold> hold_;
   std::size_t cuts_ = 0;
 
   std::atomic<bool> stopping_{false};

@@ -25,37 +25,79 @@ admin.enableServer=false
 4lw.commands.whitelist=*
 )";
 
+/// How long members wait for a silent peer. They notice a killed one at once.
+constexpr std::chrono::seconds peer_patience{30};
+
+std::string ensemble_config(const ZooKeeperOptions& options) {
+  auto text = fmt::format("initLimit={0}\nsyncLimit={0}\nquorumListenOnAllIPs=false\n",
+                          peer_patience / options.tick);
+  for (std::size_t place = 0; place < options.members.size(); ++place) {
+    text += fmt::format("server.{}={}\n", place + 1, options.members[place]);
+  }
+  return text;
+}
+
 } // namespace
 
-ZooKeeperServer::ZooKeeperServer(ZooKeeperOptions options) : jvm_(std::move(options.jvm)) {
+ZooKeeperServer::ZooKeeperServer(ZooKeeperOptions options)
+    : jvm_(std::move(options.jvm)),
+      main_class_(options.members.empty() ? "org.apache.zookeeper.server.ZooKeeperServerMain"
+                                          : "org.apache.zookeeper.server.quorum.QuorumPeerMain") {
   if (!std::filesystem::exists(zookeeper_jar)) {
     throw std::runtime_error(
         fmt::format("{} is missing; ./dev test installs what the tests need", zookeeper_jar));
   }
-  write_file(folder_ / "zoo.cfg",
-             fmt::format(zookeeper_config, fmt::arg("data", (folder_ / "data").native()),
-                         fmt::arg("host", loopback), fmt::arg("port", port_),
-                         fmt::arg("tick", options.tick.count()),
-                         fmt::arg("fsync", options.fsync ? "yes" : "no")));
-  start();
+  const auto config = fmt::format(zookeeper_config, fmt::arg("data", (folder_ / "data").native()),
+                                  fmt::arg("host", loopback), fmt::arg("port", port_),
+                                  fmt::arg("tick", options.tick.count()),
+                                  fmt::arg("fsync", options.fsync ? "yes" : "no"));
+  if (options.members.empty()) {
+    write_file(folder_ / "zoo.cfg", config);
+    start();
+    return;
+  }
+  write_file(folder_ / "zoo.cfg", config + ensemble_config(options));
+  std::filesystem::create_directory(folder_ / "data");
+  write_file(folder_ / "data/myid", std::to_string(options.place + 1));
+  launch();
 }
 
 void ZooKeeperServer::stop() {
   process_.reset();
 }
 
-void ZooKeeperServer::start() {
-  auto& server = process_.emplace(
+void ZooKeeperServer::terminate() {
+  process().terminate();
+  stop();
+}
+
+void ZooKeeperServer::launch() {
+  process_.emplace(
       java(joined(jvm_, {"-cp", fmt::format("{}:{}", zookeeper_jar, zookeeper_logger_jar),
                          "-Dorg.slf4j.simpleLogger.showDateTime=true",
                          "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
-                         "-Dzookeeper.jmx.log4j.disable=true",
-                         "org.apache.zookeeper.server.ZooKeeperServerMain", folder_ / "zoo.cfg"})),
+                         "-Dzookeeper.jmx.log4j.disable=true", main_class_, folder_ / "zoo.cfg"})),
       folder_ / "zookeeper.log");
-  const auto serving = [this] { return ask("srvr").find("Mode: standalone") != std::string::npos; };
-  if (!eventually([&] { return !server.running() || serving(); }) || !server.running()) {
-    throw std::runtime_error("ZooKeeper did not start:\n" + server.log());
+}
+
+void ZooKeeperServer::start() {
+  launch();
+  if (!eventually([this] { return !mode().empty(); })) {
+    throw std::runtime_error("ZooKeeper did not start:\n" + process().log());
   }
+}
+
+std::string ZooKeeperServer::mode() {
+  if (process_ && !process_->running()) {
+    throw std::runtime_error("ZooKeeper has ended:\n" + process_->log());
+  }
+  const std::string answer = ask("srvr");
+  for (const char* name : {"standalone", "leader", "follower"}) {
+    if (answer.find(fmt::format("Mode: {}", name)) != std::string::npos) {
+      return name;
+    }
+  }
+  return {};
 }
 
 void ZooKeeperServer::restart() {

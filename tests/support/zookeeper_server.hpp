@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace regent::test {
 
@@ -15,9 +16,13 @@ struct ZooKeeperOptions {
   bool fsync = false;
   /// More options for `java`.
   CommandLine jvm;
+  /// For a member of an ensemble: each member's HOST:QUORUM_PORT:ELECTION_PORT, and which it is.
+  std::vector<std::string> members;
+  std::size_t place = 0;
 };
 
-/// Debian's ZooKeeper server, alone on a loopback port. It is serving once constructed.
+/// Debian's ZooKeeper server on a loopback port. Alone, it is serving once constructed; a member of
+/// an ensemble has only been launched.
 class ZooKeeperServer {
 public:
   explicit ZooKeeperServer(ZooKeeperOptions options = {});
@@ -31,6 +36,14 @@ public:
   /// On the same port and data. Returns once it serves.
   void start();
   void restart();
+  /// As start(), but returns at once.
+  void launch();
+  /// As stop(), by SIGTERM.
+  void terminate();
+  [[nodiscard]] bool stopped() const { return !process_; }
+  /// "standalone", "leader" or "follower"; empty while it does not serve. Throws if it has ended by
+  /// itself.
+  [[nodiscard]] std::string mode();
   /// Its connections stay open, and silent.
   void freeze();
   void resume();
@@ -42,6 +55,7 @@ private:
   Process& process();
 
   CommandLine jvm_;
+  std::string main_class_;
   TempDir folder_{"zookeeper"};
   std::uint16_t port_ = free_port();
   std::optional<Process> process_;

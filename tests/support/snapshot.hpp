@@ -26,14 +26,6 @@ struct Snapshot {
 
 [[nodiscard]] Snapshot take_snapshot(RecordedCluster& cluster);
 
-/// Statements about ZooKeeper and about what each broker has been told, by their subject.
-using Facts = std::map<std::string, std::string>;
-
-[[nodiscard]] Facts facts_of(RecordedCluster& cluster, const Snapshot& snapshot,
-                             const BrokerList& stopping);
-/// A line for each subject on which they disagree.
-[[nodiscard]] std::vector<std::string> differences(const Facts& kafka, const Facts& regent);
-
 /// A line for each log that its broker should not have, and that is not on record to be deleted.
 /// Only Regent is held to this.
 [[nodiscard]] std::vector<std::string> stray_logs(RecordedCluster& cluster,
@@ -42,6 +34,8 @@ using Facts = std::map<std::string, std::string>;
 /// A line for each epoch that has fallen, or has stood still while what it guards changed.
 [[nodiscard]] std::vector<std::string> epoch_faults(const Snapshot& before, const Snapshot& after);
 
+[[nodiscard]] std::string describe_assignment(const Assignment& assignment);
+[[nodiscard]] std::string describe_leadership(const Leadership& leadership);
 [[nodiscard]] std::string describe(const PartitionState& state);
 
 } // namespace regent::test
