@@ -47,6 +47,8 @@ endforeach()
 # The wire's fuzz target starts from the samples of the wire's own suite.
 target_sources(test_fuzz PRIVATE wire/samples.cpp)
 
+add_subdirectory(soak)
+
 # The example is a project of its own, and brings its own tests.
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/replicated_store replicated_store)
 foreach(target IN ITEMS store_node replicated_store failover_test)
