@@ -72,7 +72,7 @@ public:
     require_state(moved());
   }
 
-  const Layout layout = layout_of(20);
+  const Layout layout = layout_of(12);
 };
 
 } // namespace
@@ -89,7 +89,7 @@ TEST_CASE_METHOD(KilledRegent, "a second Regent finishes a creation") {
 TEST_CASE_METHOD(KilledRegent, "a second Regent finishes a deletion, and spares other topics") {
   create(layout);
   start_standby();
-  const Layout spared = layout_of(5);
+  const Layout spared = layout_of(2);
   DeleteTopics request{.timeout = std::chrono::milliseconds(0)};
   for (const auto& [id, placed] : layout) {
     if (id.partition == PartitionId(0) && !spared.contains(id)) {

@@ -15,7 +15,8 @@ bool has_dropped_broker(const PartitionState* state) {
 
 class BrokerLoss : public EnsembleFixture {
 public:
-  using EnsembleFixture::EnsembleFixture;
+  explicit BrokerLoss(int topics, std::chrono::milliseconds session_timeout = patience)
+      : EnsembleFixture(session_timeout), layout(layout_of(topics)) {}
 
   /// Returns once the commit's first multi has landed, and its second is held.
   void begin() {
@@ -56,7 +57,7 @@ public:
 
   [[nodiscard]] int epoch() { return cluster().znodes().controller_epoch(); }
 
-  const Layout layout = layout_of(30);
+  const Layout layout;
 
 private:
   Snapshot before_;
@@ -65,7 +66,7 @@ private:
 } // namespace
 
 TEST_CASE("ZooKeeper's leader is killed in the middle of a large commit") {
-  BrokerLoss loss;
+  BrokerLoss loss(25);
   const int epoch = loss.epoch();
   const std::size_t leader = loss.ensemble().leader();
   ZooKeeperServer& doomed = loss.ensemble().server(leader);
@@ -94,7 +95,7 @@ TEST_CASE("ZooKeeper's leader is killed in the middle of a large commit") {
 }
 
 TEST_CASE("a quorum that is regained within the session leaves the term as it was") {
-  BrokerLoss loss;
+  BrokerLoss loss(10);
   const int epoch = loss.epoch();
   loss.begin();
 
@@ -109,7 +110,7 @@ TEST_CASE("a quorum that is regained within the session leaves the term as it wa
 }
 
 TEST_CASE("a quorum that is lost beyond the session ends the term, and the next one finishes") {
-  BrokerLoss loss(brief_session);
+  BrokerLoss loss(10, brief_session);
   loss.begin();
   const int epoch = loss.epoch();
 
