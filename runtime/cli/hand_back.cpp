@@ -5,6 +5,7 @@
 #include "messages/printable.hpp"
 #include "runtime/cli/logging.hpp"
 #include "runtime/scheduler_config.hpp"
+#include "runtime/tools/hand_back/listed_nodes.hpp"
 #include "runtime/tools/visitor.hpp"
 
 #include <cstdio>
@@ -29,7 +30,7 @@ void announce(const std::string& text) {
   std::fflush(stdout);
 }
 
-tools::HandBack::Store store_of(const tools::Visitor& visitor) {
+tools::HandBack::Cluster cluster_behind(const tools::Visitor& visitor) {
   const auto read = [&visitor](std::vector<store::Read> reads) {
     auto results = visitor.read({std::move(reads), true});
     if (results.status != store::Status::Ok) {
@@ -37,7 +38,10 @@ tools::HandBack::Store store_of(const tools::Visitor& visitor) {
     }
     return std::move(results.nodes);
   };
-  return {read, [&visitor](store::Multi multi) { return visitor.write(std::move(multi)).status; }};
+  return {read, [&visitor](store::Multi multi) { return visitor.write(std::move(multi)).status; },
+          [](const auto& brokers) {
+            return tools::ask_listed_nodes(brokers, std::chrono::seconds(2));
+          }};
 }
 
 int hand_back(const HandBackFlags& given) {
@@ -59,7 +63,7 @@ int hand_back(const HandBackFlags& given) {
     return fail_hand_back(exit_failed, visitor.error().message);
   }
 
-  tools::HandBack procedure(store_of(*visitor), announce);
+  tools::HandBack procedure(cluster_behind(*visitor), announce);
   for (std::string waited_for;; std::this_thread::sleep_for(1s)) {
     const auto progress = procedure.step();
     if (!progress) {

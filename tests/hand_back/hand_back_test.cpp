@@ -19,7 +19,10 @@ BrokerList ids_of(std::initializer_list<int> numbers) {
 /// Brokers 1 to 3, of which 1 is the controller. 100 has been a Regent's id.
 struct LeftCluster {
   MemoryEnsemble ensemble;
+  store::SessionId session = ensemble.open_session();
   std::vector<std::string> said;
+  /// What each broker answers.
+  Result<BrokerList> listed = ids_of({1, 2, 3});
   HandBack hand_back{{[this](const std::vector<store::Read>& reads) {
                         std::vector<store::Node> nodes;
                         nodes.reserve(reads.size());
@@ -28,7 +31,8 @@ struct LeftCluster {
                         }
                         return nodes;
                       },
-                      [this](const store::Multi& multi) { return ensemble.multi(multi).status; }},
+                      [this](const store::Multi& multi) { return ensemble.multi(multi).status; },
+                      [this](const auto& brokers) { return std::vector(brokers.size(), listed); }},
                      [this](const std::string& text) { said.push_back(text); }};
 
   LeftCluster() {
@@ -52,7 +56,9 @@ struct LeftCluster {
 
   void give_role(int id, HolderKind kind) {
     ensemble.multi({{Op::remove(paths::controller)}});
-    create(paths::controller, znodes::encode_controller({BrokerId(id), kind}, {}));
+    ensemble.multi(session,
+                   {{Op::create_ephemeral(paths::controller,
+                                          znodes::encode_controller({BrokerId(id), kind}, {}))}});
   }
 
   void add_topic(const std::string& name, const Assignment& assignment, bool with_state) {
@@ -150,6 +156,47 @@ TEST_CASE_METHOD(LeftCluster,
 
   give_role(3, HolderKind::Broker);
   CHECK(outcome().controller == BrokerId(3));
+}
+
+TEST_CASE_METHOD(LeftCluster, "no replica is given up while a broker is only down") {
+  ensemble.multi({{Op::remove(paths::broker(BrokerId(3)))}});
+  add_topic("t", {ids_of({1, 2, 100})}, true);
+  add_topic("u", {ids_of({3})}, true);
+  CHECK_THAT(outcome().waits_for, Catch::StartsWith("brokers to start (3)"));
+  CHECK_FALSE(ensemble.read(paths::reassignment_plan).exists());
+}
+
+TEST_CASE_METHOD(LeftCluster,
+                 "it is not done while a broker would still place replicas on a Regent") {
+  listed = ids_of({1, 2, 3, 100});
+  CHECK(outcome().waits_for == "broker 1 to hear that the Regent has gone");
+
+  listed = Error{ErrorCode::BrokerNotAvailable, "no route"};
+  CHECK(outcome().controller == BrokerId(1));
+  CHECK_THAT(said.back(), Catch::StartsWith("Broker 3 cannot be asked"));
+}
+
+TEST_CASE_METHOD(LeftCluster, "it is not done while it cannot tell") {
+  SECTION("what a topic's replicas are") {
+    create(paths::topic("t"), "{");
+    CHECK_THAT(outcome().waits_for, Catch::StartsWith("/brokers/topics/t to be mended"));
+  }
+  SECTION("that the holder of the role is registered") {
+    give_role(7, HolderKind::Broker);
+    CHECK_THAT(outcome().waits_for, Catch::Contains("is no live broker's"));
+  }
+  SECTION("that the holder of the role has a session") {
+    ensemble.close_session(session);
+    create(paths::controller, znodes::encode_controller({BrokerId(1)}, {}));
+    CHECK_THAT(outcome().waits_for, Catch::Contains("is no live broker's"));
+  }
+}
+
+TEST_CASE_METHOD(LeftCluster, "a Regent that starts during the last looks is told too") {
+  REQUIRE(hand_back.step());
+  const store::Zxid seen_at_its_start = ensemble.read(paths::hand_back).stat.modified;
+  CHECK(outcome().controller == BrokerId(1));
+  CHECK(ensemble.read(paths::hand_back).stat.modified > seen_at_its_start);
 }
 
 TEST_CASE_METHOD(LeftCluster, "an id that a broker has taken since is left alone") {

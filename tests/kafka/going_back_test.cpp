@@ -11,6 +11,7 @@ void require_handed_back(GovernedCluster& cluster) {
       run({regent_program(), "hand-back", "--zookeeper", cluster.zookeeper()}, {}, 3 * patience);
   INFO(outcome.output << outcome.errors);
   REQUIRE(outcome.status == 0);
+  CHECK_THAT(outcome.output, !Catch::Contains("cannot be asked"));
   CHECK(cluster.znodes().controller().value() < regent_id);
   cluster.check_no_replica_on_regent();
 }

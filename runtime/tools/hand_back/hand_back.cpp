@@ -36,9 +36,9 @@ Error unreadable(const std::string& path, const Error& cause) {
 
 Result<HandBack::Progress> HandBack::step() {
   const int good_looks_before = std::exchange(good_looks_, 0);
-  const auto nodes = store_.read({{Kind::Data, paths::controller_epoch},
-                                  {Kind::Data, paths::controller},
-                                  {Kind::Children, paths::brokers}});
+  const auto nodes = cluster_.read({{Kind::Data, paths::controller_epoch},
+                                    {Kind::Data, paths::controller},
+                                    {Kind::Children, paths::brokers}});
   const Role role{nodes[0], nodes[1]};
   if (!nodes[2].exists()) {
     return failure(ErrorCode::InvalidConfig, "there is no Kafka cluster here: {}: {}",
@@ -53,11 +53,9 @@ Result<HandBack::Progress> HandBack::step() {
     return failure(ErrorCode::InvalidConfig, "KRaft controller {} has the role", holder->id);
   }
   const bool regent_holds = holder && holder->kind == Regent;
-  // Again for each that holds the role: it may have been started since they were told.
-  if (!regents_told_ || regent_holds) {
-    if (Error error = tell_regents()) {
-      return error;
-    }
+  // At every look, for a Regent that has been started since the last.
+  if (Error error = tell_regents()) {
+    return error;
   }
   looks_with_regent_ = regent_holds ? looks_with_regent_ + 1 : 0;
   if (looks_with_regent_ > looks_for_a_regent) {
@@ -74,9 +72,17 @@ Result<HandBack::Progress> HandBack::step() {
                                                            : "a broker to take the role"};
   }
 
+  if (role.controller.stat.owner == store::SessionId() ||
+      !numbers_among<BrokerId>(nodes[2].children).contains(holder->id)) {
+    return Progress{.waits_for = fmt::format("{} to be freed: it names {}, and is no live broker's",
+                                             paths::controller, holder->id)};
+  }
+
+  const store::Zxid elected = role.controller.stat.created;
+  const bool same_term = std::exchange(elected_, elected) == elected;
   auto progress = mend(role, holder->id);
   if (progress && progress->controller) {
-    good_looks_ = good_looks_before + 1;
+    good_looks_ = same_term ? good_looks_before + 1 : 1;
     if (good_looks_ < looks_to_be_sure || !regents_told_) {
       return Progress{.waits_for = fmt::format("broker {} to keep the role", holder->id)};
     }
@@ -116,8 +122,11 @@ Error HandBack::depose(const Role& role, std::vector<Op> more) {
 }
 
 Result<MendingFacts> HandBack::read_facts() {
-  MendingFacts facts;
-  facts.regent_ids = numbers_among<BrokerId>(read(Kind::Children, paths::regent_ids).children);
+  const auto regents = list(paths::regent_ids);
+  if (!regents) {
+    return regents.error();
+  }
+  MendingFacts facts{.regent_ids = numbers_among<BrokerId>(*regents)};
   for (const BrokerId id : numbers_among<BrokerId>(read(Kind::Children, paths::brokers).children)) {
     const store::Node node = read(Kind::Data, paths::broker(id));
     auto broker = decode(node, [id](std::string_view data) {
@@ -133,62 +142,94 @@ Result<MendingFacts> HandBack::read_facts() {
   return facts;
 }
 
-Result<HandBack::Work> HandBack::survey() {
-  const auto facts = read_facts();
-  if (!facts) {
-    return facts.error();
+Result<HandBack::Work> HandBack::survey(MendingFacts& facts) {
+  const auto names = list(paths::topics);
+  if (!names) {
+    return names.error();
   }
-  const std::vector<std::string> names = read(Kind::Children, paths::topics).children;
   std::vector<store::Read> reads;
-  reads.reserve(names.size());
-  for (const std::string& name : names) {
+  reads.reserve(names->size());
+  for (const std::string& name : *names) {
     reads.push_back({Kind::Data, paths::topic(name)});
   }
-  const auto nodes = store_.read(std::move(reads));
+  const auto nodes = cluster_.read(std::move(reads));
 
   Work work;
-  for (std::size_t index = 0; index < names.size(); ++index) {
-    const std::string& name = names[index];
+  std::map<std::size_t, znodes::Topic> to_mend;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
     auto topic = decode(nodes[index], znodes::decode_topic);
-    if (!topic && !absent(nodes[index])) {
-      say_once(fmt::format("Passing over {}: {}", paths::topic(name), topic.error().message));
+    if (topic) {
+      note_down_brokers(*topic, facts);
+    } else if (!absent(nodes[index])) {
+      work.obstacle =
+          fmt::format("{} to be mended: {}", paths::topic((*names)[index]), topic.error().message);
     }
-    if (!topic || !names_a_regent(*facts, *topic)) {
-      continue;
+    if (topic && names_a_regent(facts, *topic)) {
+      to_mend.emplace(index, *std::move(topic));
     }
-    const bool is_deleted = read(Kind::Exists, paths::deletion_marker(name)).exists();
-    const auto with_state =
-        numbers_among<PartitionId>(read(Kind::Children, paths::partitions(name)).children);
-    TopicMending mending = plan_mending(*facts, name, *topic, with_state, is_deleted);
-    for (const PartitionId id : mending.misplaced) {
-      work.misplaced.push_back({name, id});
-    }
-    if (!mending.shrunk.empty()) {
-      say_once(fmt::format("{} partitions of {} get fewer replicas: there are only {} brokers",
-                           mending.shrunk.size(), name, facts->brokers.size()));
-    }
-    work.moves.merge(mending.moves);
-    for (auto& [id, replicas] : mending.edits) {
-      topic->partitions.at(id) = {std::move(replicas)};
-    }
-    if (!mending.edits.empty()) {
-      Op edit =
-          Op::set(paths::topic(name), znodes::encode_topic(*topic), nodes[index].stat.version);
-      if (work.edits.empty() || bytes_of(work.edits) + edit.bytes() < max_group_bytes / 2) {
-        work.edits.push_back(std::move(edit));
-      }
-    }
+  }
+  for (auto& [index, topic] : to_mend) {
+    plan_topic(facts, (*names)[index], std::move(topic), nodes[index].stat.version, work);
   }
   return work;
 }
 
+void HandBack::plan_topic(const MendingFacts& facts, const std::string& name, znodes::Topic topic,
+                          store::Version version, Work& work) {
+  const bool is_deleted = read(Kind::Exists, paths::deletion_marker(name)).exists();
+  const auto with_state =
+      numbers_among<PartitionId>(read(Kind::Children, paths::partitions(name)).children);
+  TopicMending mending = plan_mending(facts, name, topic, with_state, is_deleted);
+  for (const PartitionId id : mending.misplaced) {
+    work.misplaced.push_back({name, id});
+  }
+  if (!mending.postponed.empty()) {
+    work.obstacle = fmt::format("brokers to start ({}): {} has too few without them",
+                                fmt::join(facts.down, ", "), name);
+  }
+  if (!mending.shrunk.empty()) {
+    say_once(fmt::format("{} partitions of {} get fewer replicas: there are only {} brokers",
+                         mending.shrunk.size(), name, facts.brokers.size()));
+  }
+  work.moves.merge(mending.moves);
+  if (mending.edits.empty()) {
+    return;
+  }
+  for (auto& [id, replicas] : mending.edits) {
+    topic.partitions.at(id) = {std::move(replicas)};
+  }
+  Op edit = Op::set(paths::topic(name), znodes::encode_topic(topic), version);
+  if (work.edits.empty() || bytes_of(work.edits) + edit.bytes() < max_group_bytes / 2) {
+    work.edits.push_back(std::move(edit));
+  }
+}
+
+std::string HandBack::awaited_listing(const MendingFacts& facts) {
+  const auto listings = cluster_.ask(facts.brokers);
+  for (std::size_t index = 0; index < listings.size(); ++index) {
+    const BrokerId broker = facts.brokers[index].id;
+    if (!listings[index]) {
+      say_once(fmt::format("Broker {} cannot be asked whether it still lists a Regent ({}). If it "
+                           "auto-creates topics, run this again once its controller has settled",
+                           broker, listings[index].error().message));
+    } else if (std::ranges::any_of(*listings[index],
+                                   [&](BrokerId id) { return facts.regent_ids.contains(id); })) {
+      return fmt::format("broker {} to hear that the Regent has gone", broker);
+    }
+  }
+  return {};
+}
+
 Result<HandBack::Progress> HandBack::mend(const Role& role, BrokerId controller) {
-  auto work = survey();
+  auto facts = read_facts();
+  if (!facts) {
+    return facts.error();
+  }
+  // First, so that the survey finds whatever a broker has placed on a Regent until now.
+  std::string waits_for = awaited_listing(*facts);
+  auto work = survey(*facts);
   if (!work) {
     return work.error();
-  }
-  if (work->misplaced.empty()) {
-    return Progress{controller};
   }
   Error error;
   if (!work->edits.empty()) {
@@ -202,9 +243,13 @@ Result<HandBack::Progress> HandBack::mend(const Role& role, BrokerId controller)
   if (error) {
     return error;
   }
-  return Progress{.waits_for =
-                      fmt::format("{} partitions to lose a Regent's id, the first being {}",
-                                  work->misplaced.size(), work->misplaced.front())};
+  if (!work->obstacle.empty()) {
+    waits_for = work->obstacle;
+  } else if (!work->misplaced.empty()) {
+    waits_for = fmt::format("{} partitions to lose a Regent's id, the first being {}",
+                            work->misplaced.size(), work->misplaced.front());
+  }
+  return waits_for.empty() ? Progress{controller} : Progress{.waits_for = std::move(waits_for)};
 }
 
 Error HandBack::start_moves(znodes::ReassignmentPlan moves) {
@@ -220,12 +265,20 @@ Error HandBack::start_moves(znodes::ReassignmentPlan moves) {
 }
 
 store::Node HandBack::read(Kind kind, std::string path) const {
-  return store_.read({{kind, std::move(path)}}).front();
+  return cluster_.read({{kind, std::move(path)}}).front();
+}
+
+Result<std::vector<std::string>> HandBack::list(const std::string& path) const {
+  store::Node node = read(Kind::Children, path);
+  if (!node.exists() && !absent(node)) {
+    return unreadable(path, {ErrorCode::UnknownServerError, to_string(node.status)});
+  }
+  return std::move(node.children);
 }
 
 Result<bool> HandBack::write(store::Multi multi) const {
   const std::string path = multi.ops.back().path;
-  const store::Status status = store_.write(std::move(multi));
+  const store::Status status = cluster_.write(std::move(multi));
   if (status == store::Status::Rejected || status == store::Status::TooLarge) {
     return failure(ErrorCode::UnknownServerError, "{} cannot be written: {}", path,
                    to_string(status));

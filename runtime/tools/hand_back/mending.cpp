@@ -20,6 +20,16 @@ bool has_registered(const MendingFacts& facts, const BrokerList& replicas) {
 
 } // namespace
 
+void note_down_brokers(const znodes::Topic& topic, MendingFacts& facts) {
+  for (const auto& [number, assignment] : topic.partitions) {
+    for (const BrokerId id : real_brokers(facts, assignment.replicas)) {
+      if (!has_registered(facts, {id})) {
+        facts.down.insert(id);
+      }
+    }
+  }
+}
+
 bool names_a_regent(const MendingFacts& facts, const znodes::Topic& topic) {
   return std::ranges::any_of(topic.partitions, [&](const auto& partition) {
     return real_brokers(facts, partition.second.replicas) != partition.second.replicas;
@@ -48,7 +58,8 @@ TopicMending plan_mending(const MendingFacts& facts, const std::string& name,
     if (is_deleted && !holders.empty()) {
       // All that may hold data must be asked to delete it.
       mending.edits.emplace(id, holders);
-    } else if (target.empty()) {
+    } else if (target.empty() || (target.size() < old_target.size() && !facts.down.empty())) {
+      mending.postponed.push_back(id);
       continue;
     } else if (is_deleted || (!with_state.contains(id) && !has_registered(facts, holders))) {
       mending.edits.emplace(id, target);

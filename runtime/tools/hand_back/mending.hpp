@@ -14,6 +14,8 @@ struct MendingFacts {
   std::vector<BrokerInfo> brokers;
   /// Without any that a broker has now.
   std::set<BrokerId> regent_ids;
+  /// Those that hold replicas, and are not registered.
+  std::set<BrokerId> down;
 };
 
 struct TopicMending {
@@ -26,7 +28,11 @@ struct TopicMending {
   std::vector<PartitionId> misplaced;
   /// Those that end with fewer replicas, for want of brokers.
   std::vector<PartitionId> shrunk;
+  /// Those that would, but are left until the brokers that are down are back.
+  std::vector<PartitionId> postponed;
 };
+
+void note_down_brokers(const znodes::Topic& topic, MendingFacts& facts);
 
 [[nodiscard]] bool names_a_regent(const MendingFacts& facts, const znodes::Topic& topic);
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <regent/cluster.hpp>
+#include <regent/error.hpp>
+
+#include <chrono>
+#include <vector>
+
+namespace regent::tools {
+
+/// For each broker, the nodes that it tells its clients of, which are those on which it would place
+/// replicas. They are asked all at once, each on its first plain-text listener. Blocks.
+[[nodiscard]] std::vector<Result<BrokerList>>
+ask_listed_nodes(const std::vector<BrokerInfo>& brokers, std::chrono::milliseconds patience);
+
+} // namespace regent::tools
