@@ -24,6 +24,7 @@ double time_election(const Stage& stage, const std::function<void()>& trigger) {
 /// The standby becomes the controller, and the controller the standby.
 double swap_roles(const Stage& stage, std::unique_ptr<test::ControllerProcess>& standby) {
   const double seconds = time_election(stage, [&] {
+    standby->process().resume();
     standby = stage.cluster.replace_controller(std::move(standby));
     standby->process().freeze();
     stage.cluster.force_election();
@@ -43,30 +44,29 @@ void reelect(const Stage& stage) {
 void fail_over(const Stage& stage) {
   test::RecordedCluster& cluster = stage.cluster;
   std::unique_ptr<test::ControllerProcess> standby;
-  double until_elected = 0;
   const double cold = time_election(stage, [&] {
-    const auto start = Clock::now();
     cluster.controller().process().freeze();
     standby = cluster.replace_controller(cluster.launch(second_controller));
     cluster.force_election();
-    until_elected = seconds_between(start, Clock::now());
   });
-  // Regent's start counts. The start of Kafka's JVM and broker does not: a cluster has those
-  // running.
-  stage.record({figures::cold_start},
-               cluster.kind() == test::ControllerKind::Kafka ? cold - until_elected : cold);
   standby->process().resume();
   stage.await_quiet(*standby);
 
-  stage.record({figures::warm_standby}, swap_roles(stage, standby));
+  // From here on the first process is the one measured, as it has been warmed up.
+  const double warm = swap_roles(stage, standby);
+  stage.record({figures::warm_standby}, warm);
+  // Kafka's controller keeps nothing between terms, so each of its starts is a cold one. That of a
+  // new JVM would be unfair to it, as a cluster has its brokers running.
+  stage.record({figures::cold_start}, cluster.kind() == test::ControllerKind::Kafka ? warm : cold);
+  std::ignore = swap_roles(stage, standby);
 
+  // Frozen, so that it cannot catch up while the failure's outcome is being checked.
+  standby->process().freeze();
   std::ignore = lose_broker(stage, lost_before_failover);
   stage.record({"Failover just after a broker failure"}, swap_roles(stage, standby));
   cluster.brokers().start(lost_before_failover);
   cluster.settle();
 
-  // The first process is the one that has been warmed up.
-  std::ignore = swap_roles(stage, standby);
   standby.reset();
   if (cluster.znodes().exists(paths::broker(second_controller))) {
     cluster.znodes().remove(paths::broker(second_controller));

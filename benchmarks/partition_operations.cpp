@@ -2,6 +2,8 @@
 #include "benchmarks/operations.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
+#include "messages/znodes/codecs.hpp"
+#include "messages/znodes/paths.hpp"
 
 #include <future>
 #include <stdexcept>
@@ -105,6 +107,27 @@ std::map<BrokerId, AlterPartition> catch_ups(const Stage& stage, int count) {
   return by_leader;
 }
 
+/// What the brokers' metadata does not show: the stored assignments, and the old replicas' end.
+std::string check_moved(const Stage& stage, int count) {
+  std::map<std::string, znodes::Topic> stored;
+  for (int index = 0; index < count; ++index) {
+    const TopicPartition id = stage.layout.partition(index);
+    if (!stored.contains(id.topic)) {
+      const auto node = stage.cluster.batches().read_one(paths::topic(id.topic));
+      stored[id.topic] = *znodes::decode_topic(node.value().data);
+    }
+    if (stored.at(id.topic).partitions.at(id.partition) !=
+        Assignment{stage.layout.replicas(index + 1)}) {
+      return fmt::format("the znode of {} has other replicas", id);
+    }
+    const BrokerId removed = stage.layout.replicas(index).front();
+    if (stage.cluster.brokers().knowledge(removed).logs.contains(id)) {
+      return fmt::format("broker {} has not been told to delete {}", removed, id);
+    }
+  }
+  return {};
+}
+
 } // namespace
 
 double lose_broker(const Stage& stage, BrokerId broker) {
@@ -166,6 +189,9 @@ void reassign(const Stage& stage) {
                                   is_subset(state.leadership.isr, target(index)) &&
                                   contains(target(index), state.leadership.leader));
       }));
+  if (const std::string fault = check_moved(stage, count); !fault.empty()) {
+    throw std::runtime_error("the moves have not ended in full: " + fault);
+  }
   stage.record({fmt::format("Reassign {} partitions", count)}, to_begin + to_end);
 }
 
