@@ -23,6 +23,8 @@ constexpr std::chrono::milliseconds client_tick{100};
 /// A frozen controller fails no call. Only the store shows that it has been replaced.
 constexpr std::chrono::milliseconds lookup_interval{1000};
 constexpr std::size_t max_idle_links = 4;
+/// Each takes a connection. Later ones wait their turn; those that only await news do not count.
+constexpr std::size_t max_calls_in_hand = 64;
 
 bool repeatable(const Calls::Request& request) {
   return std::visit(Overloaded{[](const CreateTopics& call) { return call.validate_only; },
@@ -35,6 +37,10 @@ bool repeatable(const Calls::Request& request) {
                                },
                                [](const auto&) { return true; }},
                     request);
+}
+
+bool awaits_news(const RoutedCall& call) {
+  return std::holds_alternative<FetchChanges>(call.request);
 }
 
 /// The least that a controller can be asked, and answers only when active.
@@ -93,11 +99,14 @@ private:
     auto later = answer.later();
     const auto deadline = self_->clock().now() + bounded(call.limit);
     const auto id = ++last_call_;
+    const bool is_poll = awaits_news(call);
     calls_.emplace(id, Pending{std::move(call), answer, deadline});
-    if (target_) {
+    if (!target_) {
+      look_up();
+    } else if (is_poll) {
       attempt(id);
     } else {
-      look_up();
+      attempt_oldest();
     }
     schedule_tick();
     return later;
@@ -151,11 +160,7 @@ private:
           if (results.status == store::Status::Ok) {
             retarget(results.nodes.front());
           }
-          for (const auto& [id, pending] : calls_) {
-            if (target_ && pending.stage == Stage::Waiting) {
-              attempt(id);
-            }
-          }
+          attempt_oldest();
         },
         [this](const caf::error& error) { self_->quit(error); });
   }
@@ -175,6 +180,22 @@ private:
       target_ = Target{*std::move(controller), node.stat.created};
     } else {
       obstacle_ = fmt::format("{}: {}", paths::controller, controller.error().message);
+    }
+  }
+
+  void attempt_oldest() {
+    std::size_t in_hand = 0;
+    for (const auto& [id, pending] : calls_) {
+      if (!target_) {
+        return;
+      }
+      if (!awaits_news(pending.call) && ++in_hand > max_calls_in_hand) {
+        obstacle_ = "too many earlier calls are unanswered";
+        return;
+      }
+      if (pending.stage == Stage::Waiting) {
+        attempt(id);
+      }
     }
   }
 
@@ -225,6 +246,7 @@ private:
       if (idle_links_.size() < max_idle_links) {
         idle_links_.push_back(link);
       }
+      attempt_oldest();
     }
   }
 

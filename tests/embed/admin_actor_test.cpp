@@ -103,6 +103,24 @@ TEST_CASE_METHOD(Scripted, "A call with no controller times out, and says why") 
   CHECK_THAT(answer->error().message, Catch::Contains("none is elected"));
 }
 
+TEST_CASE_METHOD(Scripted, "A burst of calls takes a bounded number of connections") {
+  script = [](int, const Calls::Request&) { return std::optional<Reply>(); };
+  elect(100);
+  for (int call = 0; call < 200; ++call) {
+    std::ignore = ask(ElectLeaders{});
+  }
+  std::ignore = ask(AwaitUpdate{});
+  kit.advance(1s);
+  CHECK(receivers<ElectLeaders>().size() == 64);
+  CHECK(receivers<FetchChanges>().size() == 1);
+
+  script = [](int, const Calls::Request& request) { return accept_call(request); };
+  kit.run_on(admin_node, [&](caf::actor_system&) {
+    unanswered.front().deliver(Reply{ElectLeaders::Response{}});
+  });
+  CHECK(receivers<ElectLeaders>().size() == 200);
+}
+
 TEST_CASE_METHOD(Scripted, "Calls pass over a controller that is silent or deposed") {
   const bool silent = GENERATE(true, false);
   script = [&](int controller, const Calls::Request& request) -> std::optional<Reply> {

@@ -94,6 +94,9 @@ using ActorAnswering = compat::Actor<Result<typename Requests::Response>(Request
 /// CreateTopics, CreatePartitions, DeleteTopics and the cancelling of a move are never sent twice.
 /// If the controller is lost while it has one of them, the answer is NetworkException: describe the
 /// cluster to learn whether it took effect.
+///
+/// Requests that are under way together may take effect in any order. Where one must follow
+/// another, wait for the first one's answer.
 using AdminActor =
     ActorAnswering<CreateTopics, EnsureTopic, CreatePartitions, DeleteTopics,
                    AlterPartitionReassignments, ListPartitionReassignments, ElectLeaders,
