@@ -8,6 +8,7 @@
 #include "runtime/scheduler_config.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <optional>
@@ -24,9 +25,18 @@ int give_up(int status, const std::string& cause) {
   return status;
 }
 
+/// The limit on connections follows from it, and the usual soft limit is only 1,024.
+void raise_open_file_limit() {
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
 int serve(NodeSetup setup, const std::optional<monitor::HttpAddress>& http) {
   // A log that nobody reads any more must not end the controller.
   std::signal(SIGPIPE, SIG_IGN);
+  raise_open_file_limit();
   const StopSignal stop;
   // Written before the controller's actor ends, and read after.
   Error refusal;
