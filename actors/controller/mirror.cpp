@@ -40,6 +40,7 @@ Mirror Mirror::of(const ControllerContext& context) {
   for (const auto& [name, topic] : context.topics()) {
     Topic& copy = mirror.topics.try_emplace(mirror.topics.end(), name)->second;
     copy.created = topic.created;
+    copy.version = topic.version;
     for (const auto& [id, partition] : topic.partitions) {
       if (partition.state->leadership.stored() && !partition.set_aside) {
         copy.states.try_emplace(copy.states.end(), id, partition.state->leadership);
@@ -49,9 +50,12 @@ Mirror Mirror::of(const ControllerContext& context) {
   return mirror;
 }
 
-const Mirror::Topic* Mirror::find(const std::string& name, store::Zxid created) const {
+const Mirror::Topic* Mirror::find(const std::string& name, store::Zxid created,
+                                  store::Version version) const {
   const auto found = topics.find(name);
-  return found != topics.end() && found->second.created == created ? &found->second : nullptr;
+  const bool same =
+      found != topics.end() && found->second.created == created && found->second.version == version;
+  return same ? &found->second : nullptr;
 }
 
 Task<std::vector<bool>> check_versions(Host& host, store::Version fence,

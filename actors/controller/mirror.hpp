@@ -20,6 +20,8 @@ struct Mirror {
   struct Topic {
     /// A topic that is made again counts its states' versions from zero again.
     store::Zxid created;
+    /// So does a state that is made again. A term that sees that rewrites the topic's znode.
+    store::Version version;
     absl::btree_map<PartitionId, Leadership> states;
   };
 
@@ -29,7 +31,8 @@ struct Mirror {
   std::map<std::string, Topic> topics;
 
   [[nodiscard]] static Mirror of(const ControllerContext& context);
-  [[nodiscard]] const Topic* find(const std::string& name, store::Zxid created) const;
+  [[nodiscard]] const Topic* find(const std::string& name, store::Zxid created,
+                                  store::Version version) const;
 };
 
 /// Which of the checks hold. False also stands for one that was not worth trying, amid many that

@@ -97,9 +97,9 @@ Task<> Preloader::list_partitions(Host& host) {
   }
   const auto nodes = co_await reads.from(host);
   for (std::size_t index = 0; index < names.size(); ++index) {
-    const store::Zxid created = nodes[2 * index].stat.created;
-    if (mirror_.find(names[index], created) == nullptr) {
-      mirror_.topics[names[index]] = {.created = created};
+    const store::Stat& stat = nodes[2 * index].stat;
+    if (mirror_.find(names[index], stat.created, stat.version) == nullptr) {
+      mirror_.topics[names[index]] = {stat.created, stat.version};
     }
     for (const std::string& child : nodes[(2 * index) + 1].children) {
       if (const auto number = paths::number(child)) {

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr int wide = 60;
+constexpr const char* notice_for_first =
+    R"({"version":1,"partitions":[{"topic":"t","partition":0}]})";
 
 std::string state_path(int number) {
   return fmt::format("/brokers/topics/t/partitions/{}/state", number);
@@ -89,6 +91,20 @@ TEST_CASE_METHOD(WarmStandby, "a topic made again is not taken for the mirrored 
 
   CHECK(states_checked_by(101) == 0);
   CHECK(cluster.describe().partitions.at(0)->leadership.isr == ids({3, 2}));
+}
+
+TEST_CASE_METHOD(WarmStandby,
+                 "a state that the controller saw made again is not taken from the mirror") {
+  cluster.remove(state_path(0));
+  if (GENERATE(false, true)) {
+    cluster.append("/isr_change_notification/isr_change_", notice_for_first);
+  }
+  cluster.write(state_path(0), state_of(3, 7));
+  cluster.append("/isr_change_notification/isr_change_", notice_for_first);
+  REQUIRE(cluster.version(state_path(0)) == 0);
+  cluster.crash(100);
+
+  CHECK(cluster.describe().partitions.at(0)->leadership.leader == BrokerId{3});
 }
 
 TEST_CASE_METHOD(WarmStandby, "a mirror is dropped when another term has come between") {

@@ -62,6 +62,15 @@ TEST_CASE("a change has its time, and the leader and ISR before and after") {
              Contains("no partition 2"));
 }
 
+TEST_CASE("a new partition that gets no state is in the history, as it is in a snapshot") {
+  WatchedCluster cluster;
+  const Cursor before = cluster.describe().cursor;
+  cluster.create_topic("t", {{9}});
+  const ClusterState after = cluster.describe();
+  CHECK(after.partitions.size() == 1);
+  CHECK(after.cursor.position == before.position + 1);
+}
+
 TEST_CASE("each cause of a change is named") {
   WatchedCluster cluster({.controllers = 2});
   cluster.create_topic("t", {{1, 2}});
@@ -114,7 +123,15 @@ TEST_CASE("each cause of a change is named") {
     cluster.move(ids({3, 2}));
     cluster.replicate();
     CHECK(last_cause(cluster) ==
-          "its move ended; 3 was the first of the new replicas that was in sync");
+          "its move ended; 3 was the first of the remaining replicas that was in sync");
+  }
+  SECTION("a move that is cancelled, which has not ended") {
+    cluster.add_broker(4);
+    cluster.freeze(4);
+    cluster.move(ids({3, 4}));
+    cluster.replicate();
+    cluster.move(std::nullopt);
+    CHECK(last_cause(cluster) == "a move was begun, changed or cancelled; 3 left the ISR");
   }
   SECTION("an outside edit, whose reasons are not guessed at") {
     cluster.write(state_of_t,

@@ -85,7 +85,8 @@ Task<> start_moves(Term& term, const Targets& targets) {
       rules::move_to(context, change, targets.at(change.before->id));
     }
   };
-  const std::size_t written = co_await enact(term, keys, rule, "it was reassigned");
+  const std::size_t written =
+      co_await enact(term, keys, rule, "a move was begun, changed or cancelled");
   watch_states(term, keys);
   // A new replica may be the first that an unclean election could choose.
   for (const PartitionKey key : keys) {

@@ -97,6 +97,14 @@ Task<> work_off_backlog(Term& term) {
   const std::size_t written =
       co_await enact(term, keys, rule, "it was reviewed after a change to its topic or its state");
   watch_states(term, keys);
+  // A snapshot has those that got no state too, so subscribers must hear of them.
+  for (const PartitionKey key : keys) {
+    const Partition* partition = context.find(key);
+    if (partition != nullptr && !partition->state->leadership.stored() &&
+        !context.at(key.topic).doomed()) {
+      term.history.record(PartitionChanged{partition->state});
+    }
+  }
   if (written > 0) {
     term.log.info("{} partitions have been brought online, moved or mended", written);
   }

@@ -94,7 +94,9 @@ void count_election(Term& term, const PartitionChange& change) {
 Provenance provenance_of(const PartitionChange& change, const OccasionPtr& occasion) {
   Provenance provenance =
       Provenance::of(change.key, change.before->leadership, change.after.leadership, occasion);
-  provenance.ended_move = change.before->assignment.moving() && !change.after.assignment.moving();
+  // Unlike one that is cancelled.
+  const Assignment& before = change.before->assignment;
+  provenance.ended_move = before.moving() && change.after.assignment.replicas == before.target();
   if (!change.partition_steps.empty()) {
     provenance.election = change.partition_steps.back().election;
   }
@@ -115,7 +117,7 @@ void apply(Term& term, PartitionChange& change, const OccasionPtr& occasion) {
   count_election(term, change);
   const bool written = change.after.leadership != change.before->leadership;
   Provenance provenance = provenance_of(change, occasion);
-  const bool move_ended = provenance.ended_move;
+  const bool move_ended = change.before->assignment.moving() && !change.after.assignment.moving();
 
   Partition& partition =
       context.put(change.key, std::make_shared<const PartitionState>(std::move(change.after)));

@@ -21,7 +21,7 @@ std::string reason_for_leader(Election election, BrokerId leader) {
   case Election::OfflineOrUnclean:
     return fmt::format("no member of the ISR was live, and an unclean election chose {}", leader);
   case Election::Reassign:
-    return fmt::format("{} was the first of the new replicas that was in sync", leader);
+    return fmt::format("{} was the first of the remaining replicas that was in sync", leader);
   case Election::Preferred:
     return fmt::format("{} is the preferred replica, and was in sync", leader);
   case Election::None: break;

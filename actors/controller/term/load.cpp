@@ -141,7 +141,7 @@ private:
       }
     }
     if (rewrite) {
-      to_rewrite_.push_back(topic.key);
+      to_rewrite_.insert(topic.key);
     }
   }
 
@@ -155,7 +155,7 @@ private:
   /// Not where a dead broker is still in the ISR: the last controller has most likely changed that.
   [[nodiscard]] const Leadership* likely_current(PartitionKey key) const {
     const Topic& topic = context_.at(key.topic);
-    const Mirror::Topic* copy = term_.mirror.find(topic.name, topic.created);
+    const Mirror::Topic* copy = term_.mirror.find(topic.name, topic.created, topic.version);
     if (copy == nullptr || !copy->states.contains(key.partition)) {
       return nullptr;
     }
@@ -241,6 +241,10 @@ private:
     return stored;
   }
 
+  static bool was_replaced(const Leadership& known, const Leadership& stored) {
+    return stored != known && stored.partition_epoch <= known.partition_epoch;
+  }
+
   void take_state(StateQuery& query, const store::Node& node) {
     const Topic& topic = context_.at(query.key.topic);
     const bool is_new = query.assignment.has_value();
@@ -265,6 +269,11 @@ private:
     Partition& partition = context_.at(query.key);
     partition.has_node = query.has_node;
     const bool was_set_aside = std::exchange(partition.set_aside, !stored);
+    const bool counts_anew =
+        known.stored() && (stored ? was_replaced(known, *stored) : absent(node) && !was_set_aside);
+    if (counts_anew && !topic.set_aside) {
+      to_rewrite_.insert(topic.key);
+    }
     if (!stored) {
       unusable_.push_back(
           {paths::partition_state(partition.state->id), node, stored.error().message});
@@ -316,7 +325,8 @@ private:
     term_.history.record(PartitionChanged{state}, std::move(provenance));
   }
 
-  /// Writes what the context holds over znodes that lack their id, or that grew during a deletion.
+  /// Writes what the context holds over znodes that lack their id, or that grew during a deletion,
+  /// or below which a state has been removed: the new version voids every standby's mirror of it.
   Task<TopicQueries> rewrite_topics(Rounds rounds) {
     std::vector<WriteGroup> groups;
     std::vector<TopicId> ids;
@@ -333,8 +343,9 @@ private:
     const auto landings = co_await term_.commit(std::move(groups), rounds);
 
     TopicQueries again;
+    auto key = to_rewrite_.begin();
     for (std::size_t index = 0; index < to_rewrite_.size(); ++index) {
-      Topic& topic = context_.at(to_rewrite_[index]);
+      Topic& topic = context_.at(*key++);
       if (landings[index] == Landing::Conflict) {
         again[topic.name];
       } else if (landings[index] == Landing::Impossible) {
@@ -363,7 +374,7 @@ private:
   PartitionKeys introduced_;
   /// Topics that were set aside before they were ever loaded.
   std::set<TopicKey> mended_;
-  std::vector<TopicKey> to_rewrite_;
+  std::set<TopicKey> to_rewrite_;
 };
 
 } // namespace
