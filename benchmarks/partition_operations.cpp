@@ -16,7 +16,7 @@ constexpr BrokerId failing_broker{6};
 constexpr BrokerId stopping_broker{3};
 
 constexpr int isr_connections = 64;
-constexpr int most_isr_changes = 20'000;
+constexpr int most_isr_changes = 100 * isr_connections;
 constexpr int most_lone_changes = 200;
 constexpr int most_moves = 10'000;
 

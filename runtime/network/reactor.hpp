@@ -1,4 +1,4 @@
-// One thread with its timers and sockets. This is all that Regent sees of Asio.
+// One thread with its timers and sockets. This is all that the libraries see of Asio.
 //
 // Timers, streams and acceptors are used on that thread only. None calls back before the call that
 // set it going has returned, nor after its own destruction, so a callback may capture the `this` of

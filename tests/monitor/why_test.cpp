@@ -130,7 +130,7 @@ TEST_CASE("each cause of a change is named") {
     cluster.freeze(4);
     cluster.move(ids({3, 4}));
     cluster.replicate();
-    cluster.move(std::nullopt);
+    cluster.call(AlterPartitionReassignments{{{partition("t", 0), std::nullopt}}});
     CHECK(last_cause(cluster) == "a move was begun, changed or cancelled; 3 left the ISR");
   }
   SECTION("an outside edit, whose reasons are not guessed at") {

@@ -2,6 +2,7 @@
 // it does the deletion from its start, and it is removed together with the topic.
 #include "actors/controller/handlers/answers.hpp"
 #include "actors/controller/handlers/handlers.hpp"
+#include "actors/controller/log_text.hpp"
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/load.hpp"
 #include "messages/format.hpp"
@@ -131,10 +132,12 @@ Task<> handle(Term& term, event::TopicDeletion /*event*/) {
     const bool wanted = topic != nullptr ? enabled || topic->doomed()
                                          : enabled && term.set_aside.contains(paths::topic(name));
     if (!wanted && !term.set_aside.contains(paths::deletion_marker(name))) {
-      term.log.warn("removing the deletion marker of {}: {}", name,
-                    enabled ? "there is no such topic" : "delete.topic.enable is false");
       idle.push_back(paths::deletion_marker(name));
     }
+  }
+  if (!idle.empty()) {
+    term.log.warn("removing the deletion marker {}{}: {}", idle.front(), and_more(idle.size() - 1),
+                  enabled ? "there is no such topic" : "delete.topic.enable is false");
   }
   withdraw_unmarked(term, enabled ? marked : std::vector<std::string>());
   if (added > 0) {

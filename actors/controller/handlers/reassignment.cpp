@@ -2,6 +2,7 @@
 // wherever a partition is next settled with its target in sync.
 #include "actors/controller/handlers/answers.hpp"
 #include "actors/controller/handlers/handlers.hpp"
+#include "actors/controller/log_text.hpp"
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/enact.hpp"
@@ -117,14 +118,20 @@ Task<> start_new_entries(Term& term, const Targets& plan) {
   co_await catch_up_with_topics(term, fresh);
 
   Targets accepted;
+  std::vector<std::pair<TopicPartition, Error>> dropped;
   for (const TopicPartition& id : fresh) {
     Error error = check_target(term.context, plan.at(id));
     error = error ? error : check_movable(term.context, id);
     if (error) {
-      term.log.error("dropping {} from {}: {}", id, paths::reassignment_plan, error.message);
+      term.log.debug("dropping {} from {}: {}", id, paths::reassignment_plan, error.message);
+      dropped.emplace_back(id, std::move(error));
     } else {
       accepted.emplace(id, plan.at(id));
     }
+  }
+  if (!dropped.empty()) {
+    term.log.error("dropping {} from {}: {}{}", dropped.front().first, paths::reassignment_plan,
+                   dropped.front().second.message, and_more(dropped.size() - 1));
   }
   co_await start_moves(term, accepted);
 }

@@ -1,5 +1,6 @@
 #include "actors/controller/term/enact.hpp"
 
+#include "actors/controller/log_text.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/controller/term/strays.hpp"
@@ -165,6 +166,7 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
   std::vector<bool> landed(decision.changes.size());
   std::optional<TopicKey> rewritten;
   bool plan_affected = false;
+  std::vector<PartitionPtr> oversized;
 
   for (std::size_t index = 0; index < decision.changes.size(); ++index) {
     PartitionChange& change = decision.changes[index];
@@ -175,8 +177,7 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
     if (group == WritePlan::deferred) {
       outcome.deferred.push_back(change.key);
     } else if (group == WritePlan::oversized) {
-      term.log.error("{} is not moved: its topic's znode has no room for more moves at once",
-                     change.before->id);
+      oversized.push_back(change.before);
     } else if (group != WritePlan::unwritten && landings[group] == Landing::Conflict) {
       outcome.conflicts.push_back(change.key);
     } else if (group != WritePlan::unwritten && landings[group] == Landing::Impossible) {
@@ -194,6 +195,10 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
     }
   }
   term.confirm_transitions(landed);
+  if (!oversized.empty()) {
+    term.log.error("{} is not moved{}: its topic's znode has no room for more moves at once",
+                   oversized.front()->id, and_more(oversized.size() - 1));
+  }
   if (plan_affected) {
     term.post(event::PartitionReassignment{});
   }

@@ -5,28 +5,13 @@
 #include "messages/printable.hpp"
 #include "runtime/network/network.hpp"
 #include "runtime/scheduler_config.hpp"
-#include "runtime/store/zookeeper_store.hpp"
+#include "runtime/tools/visitor.hpp"
 
 #include <algorithm>
 #include <future>
 
 namespace regent::survey {
 namespace {
-
-template <class Response, class Handle, class Request, class Limit>
-Result<Response> await_reply(const Handle& receiver, Request request, Limit limit) {
-  Result<Response> result;
-  const caf::scoped_actor self(receiver->home_system());
-  compat::request(self, limit, receiver, std::move(request))
-      .receive([&](Response& response) { result = std::move(response); },
-               [&](const caf::error& error) {
-                 result =
-                     Error{error == caf::sec::cannot_connect_to_node ? ErrorCode::BrokerNotAvailable
-                                                                     : ErrorCode::NetworkException,
-                           compat::describe(receiver->home_system(), error)};
-               });
-  return result;
-}
 
 std::vector<Endpoint> ways_to(const BrokerInfo& broker,
                               const std::optional<std::string>& listener) {
@@ -44,7 +29,8 @@ Result<ConfigMap> ask_broker(caf::actor_system& system, const LinkFactory& links
   std::vector<std::string> failures;
   for (const Endpoint& way : ways_to(broker, visit.listener)) {
     const Owned<BrokerLink> link(links(system, broker));
-    auto answer = await_reply<BrokerConfig>(*link, DescribeBroker{way.listener}, caf::infinite);
+    auto answer =
+        tools::await_reply<BrokerConfig>(*link, DescribeBroker{way.listener}, caf::infinite);
     if (answer) {
       return std::move(answer->config);
     }
@@ -81,10 +67,6 @@ std::vector<Result<ConfigMap>> ask_brokers(caf::actor_system& system, const Link
 } // namespace
 
 Result<ClusterView> visit_cluster(const Visit& visit) {
-  const auto address = parse_zookeeper_address(visit.zookeeper);
-  if (!address) {
-    return address.error();
-  }
   caf::actor_system_config config;
   configure_scheduler(config);
   caf::actor_system system(config);
@@ -93,21 +75,11 @@ Result<ClusterView> visit_cluster(const Visit& visit) {
                                            .connect_timeout = visit.patience,
                                            .request_timeout = visit.patience});
 
-  // The store would create a missing chroot, so it is given none, and the paths get it instead.
-  const Owned<StoreActor> client(
-      spawn_zookeeper_store(system, {.address = server_list(*address), .logger = visit.log}));
-  if (!await_reply<store::SessionOpened>(*client, store::OpenSession{}, visit.patience)) {
-    return failure(ErrorCode::NetworkException, "ZooKeeper at {} has not answered within {} s",
-                   server_list(*address), visit.patience.count());
+  const auto visitor = tools::Visitor::connect(system, visit.zookeeper, visit.patience, visit.log);
+  if (!visitor) {
+    return visitor.error();
   }
-  const auto read = [&](store::ReadBatch batch) {
-    for (store::Read& one : batch.reads) {
-      one.path.insert(0, address->chroot);
-    }
-    // A session ends when its server falls silent, and its reads with it.
-    auto results = await_reply<store::ReadResults>(*client, std::move(batch), caf::infinite);
-    return results ? *std::move(results) : store::ReadResults{store::Status::SessionExpired};
-  };
+  const auto read = [&](store::ReadBatch batch) { return visitor->read(std::move(batch)); };
   const auto ask = [&](const std::vector<BrokerInfo>& brokers) {
     return ask_brokers(system, links, brokers, visit);
   };
