@@ -110,8 +110,9 @@ void measure_controller(Report& report, const Options& options, const Case& what
   const std::string name = to_string(kind);
   // Kafka's client must be able to list 100,000 topics.
   const auto jvm = test::joined(production_jvm(), {"-Djute.maxbuffer=16777216"});
-  test::RecordedCluster cluster({kind, jvm, "WARN", true}, server.address(), "/" + name,
-                                what.layout.broker_ids());
+  test::RecordedCluster cluster(
+      {.kind = kind, .jvm = jvm, .log_level = "WARN", .spare_host_broker = true}, server.address(),
+      "/" + name, what.layout.broker_ids());
   if (options.warm_up > 0) {
     progress(fmt::format("  {}, warming up", name));
     const Stage stage{server, cluster, warm_up_layout(options, what.layout),
