@@ -1,7 +1,9 @@
 // regent check: whether `regent run` with the same flags could take the cluster over.
+#include "messages/printable.hpp"
 #include "runtime/cli/node_flags.hpp"
 #include "runtime/cli/survey_flags.hpp"
 #include "runtime/local_hosts.hpp"
+#include "runtime/monitor/http.hpp"
 #include "runtime/tools/survey/reports.hpp"
 #include "runtime/tools/survey/visit.hpp"
 
@@ -19,6 +21,9 @@ int check_cluster(const CheckFlags& given) {
   const auto patience = given.survey.patience();
   if (!setup || !patience) {
     return refuse_survey("check", setup ? SurveyFlags::timeout_rule : setup.error().message);
+  }
+  if (const auto http = monitor::parse_http_address(given.http); !http && !given.http.empty()) {
+    return refuse_survey("check", printable(http.error().message));
   }
   const auto view =
       survey::visit_cluster({.zookeeper = setup->zookeeper,
@@ -39,7 +44,7 @@ Action declare_check(Flags& flags) {
   add_node_flags(flags, given->node);
   flags.add({.name = "--http",
              .target = &given->http,
-             .help = "Ignored, so that the flags of `run` serve as they are",
+             .help = "Only checked, so that the flags of `run` serve as they are",
              .placeholder = "HOST:PORT"});
   given->survey.add_to(flags);
   return [given] { return check_cluster(*given); };

@@ -26,7 +26,7 @@ void add_node_flags(Flags& flags, NodeFlags& given) {
              .target = &given.listeners,
              .help = "An address for each listener name that the brokers have. To bind a\n"
                      "wildcard, also --set advertised.listeners. Required, unless the file\n"
-                     "has listeners; it replaces those, and the file's advertised ones",
+                     "is Regent's own and has listeners. It replaces all the file's addresses",
              .placeholder = "NAME://HOST:PORT[,...]"});
   flags.option("--take-over", given.take_over,
                "Displace a broker's controller, now and whenever one wins again.\n"

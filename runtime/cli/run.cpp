@@ -12,6 +12,7 @@
 
 #include <csignal>
 #include <optional>
+#include <ranges>
 
 namespace regent::cli {
 namespace {
@@ -94,7 +95,11 @@ struct RunFlags {
 int run_node(const RunFlags& given) {
   auto setup = node_setup(given.node);
   if (!setup) {
-    return give_up(exit_bad_usage, setup.error().message);
+    // It has a line for each fault.
+    for (const auto line : std::views::split(setup.error().message, '\n')) {
+      give_up(exit_bad_usage, {line.begin(), line.end()});
+    }
+    return exit_bad_usage;
   }
   if (given.http.empty()) {
     return serve(*std::move(setup), std::nullopt);

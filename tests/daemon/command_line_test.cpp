@@ -38,7 +38,8 @@ TEST_CASE("the program tells its version and its commands") {
   CHECK_THAT(unknown.errors, Catch::Contains("rule"));
   const auto incomplete = run({regent_program(), "run", "--id", "1"});
   CHECK(incomplete.status == 2);
-  CHECK_THAT(incomplete.errors, Catch::Contains("--zookeeper is required"));
+  CHECK_THAT(incomplete.errors, Catch::Contains("--zookeeper is required") &&
+                                    Catch::Contains("\nregent run: --listeners is required"));
 }
 
 TEST_CASE("a bad flag is refused with its cause") {

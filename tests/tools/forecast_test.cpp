@@ -114,6 +114,9 @@ TEST_CASE_METHOD(ForecastFixture, "it never says safe from a guess") {
     view.unreadable["/config/topics/a"] = "it is not JSON";
     view.default_config["min.insync.replicas"] = "2";
   }
+  SECTION("a state that is missing") {
+    view.topics["a"].partitions[0].leadership = {};
+  }
   SECTION("no controller") {
     view.throne.controller = {};
   }

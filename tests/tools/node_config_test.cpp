@@ -69,9 +69,14 @@ TEST_CASE("flags come before --set, and --set before the file") {
   CHECK(node.listeners.advertised.at(1).host == "regent");
 }
 
-TEST_CASE("without --listeners the file's are bound and advertised") {
+TEST_CASE("without --listeners the file's are bound and advertised, unless it is a broker's") {
   auto sources = beside_broker();
   sources.listeners.clear();
+  for (const char* mark : {"broker.id", "log.dirs"}) {
+    CHECK_THAT(faults_of(sources), Catch::StartsWith("server.properties:3: listeners") &&
+                                       Catch::Contains("--listeners"));
+    sources.file->text.insert(sources.file->text.find(mark), "#");
+  }
   const auto listeners = sound_config(sources).listeners;
   CHECK(listeners.bound.at(1) == Endpoint{"CONTROL", "0.0.0.0", 9093});
   CHECK(listeners.advertised.at(1) == Endpoint{"CONTROL", "kafka1", 9093});

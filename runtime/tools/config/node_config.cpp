@@ -197,10 +197,21 @@ private:
     }
   }
 
+  [[nodiscard]] bool is_brokers_file() const {
+    return std::ranges::any_of(std::array{"broker.id", "node.id", "log.dirs", "log.dir"},
+                               [this](const char* key) { return file_.contains(key); });
+  }
+
   void settle_listeners() {
     const Given* bound = find_given(chosen_, listeners_key);
     if (bound == nullptr) {
       fault("--listeners is required, unless the file of --config has listeners");
+      return;
+    }
+    if (bound->in_file && is_brokers_file()) {
+      fault(*bound, listeners_key,
+            "these are a broker's addresses, as the file has its id or its log "
+            "directories; give Regent its own with --listeners");
       return;
     }
     if (const auto parsed = parse_listeners(bound->value); !parsed) {

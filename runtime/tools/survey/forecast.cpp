@@ -141,6 +141,7 @@ private:
       const PartitionState& after = *context.at(key).state;
       const Leadership& was = settled->leadership;
       const Leadership& now = after.leadership;
+      doubt_missing_state(*stored);
       if (now.leader != was.leader && now.leader != no_leader) {
         forecast_.moves.push_back({after.id, was.leader, now.leader});
       }
@@ -159,6 +160,19 @@ private:
       } else {
         note_existing(*stored, *settled);
       }
+    }
+  }
+
+  /// The rehearsal takes it for a new partition, with every live replica in sync. But its state may
+  /// have been removed.
+  void doubt_missing_state(const PartitionState& stored) {
+    const auto is_lost = [this](BrokerId id) {
+      return contains(forecast_.lost, id) && view_.brokers.contains(id);
+    };
+    if (!stored.leadership.stored() && std::ranges::any_of(stored.assignment.replicas, is_lost)) {
+      forecast_.doubts.insert(
+          fmt::format("topic {} has a partition without a state znode, so its ISR is not known",
+                      stored.id.topic));
     }
   }
 
