@@ -54,6 +54,11 @@ bool from_inactive_controller(const Reply& reply) {
                               error->code == ErrorCode::StaleControllerEpoch);
 }
 
+bool is_overload(const Reply& reply) {
+  const auto* error = std::get_if<Error>(&reply.response);
+  return error != nullptr && error->code == ErrorCode::OperationNotAttempted;
+}
+
 class Client {
 public:
   using Handle = compat::Actor<Reply(RoutedCall), void(ClientTick), void(store::SessionExpired)>;
@@ -238,6 +243,10 @@ private:
     const auto entry = calls_.find(id);
     if (from_inactive_controller(reply)) {
       abandon(entry, to_string(std::get<Error>(reply.response)));
+    } else if (is_overload(reply)) {
+      // Not the call's answer: an earlier attempt may have taken effect.
+      obstacle_ = std::get<Error>(reply.response).message;
+      entry->second.stage = Stage::Waiting;
     } else if (entry->second.stage == Stage::Pinging) {
       send(id, link, Stage::Sent);
     } else {

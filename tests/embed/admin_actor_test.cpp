@@ -121,6 +121,19 @@ TEST_CASE_METHOD(Scripted, "A burst of calls takes a bounded number of connectio
   CHECK(receivers<ElectLeaders>().size() == 200);
 }
 
+TEST_CASE_METHOD(Scripted, "A call that an overloaded controller turns away is made again") {
+  script = [](int, const Calls::Request&) {
+    return Reply{Error{ErrorCode::OperationNotAttempted}};
+  };
+  elect(100);
+  const auto election = ask(ElectLeaders{});
+  kit.advance(1s);
+  CHECK_FALSE(election.ready());
+  script = [](int, const Calls::Request& request) { return accept_call(request); };
+  kit.advance(1s);
+  CHECK(*election);
+}
+
 TEST_CASE_METHOD(Scripted, "Calls pass over a controller that is silent or deposed") {
   const bool silent = GENERATE(true, false);
   script = [&](int controller, const Calls::Request& request) -> std::optional<Reply> {
