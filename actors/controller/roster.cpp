@@ -25,6 +25,21 @@ Result<BrokerInfo> decode_registration(const std::string& name, const store::Nod
   });
 }
 
+/// Those in which `ours` risks data that `theirs` would keep, or says what brokers may not follow.
+std::vector<std::string_view> bolder_keys(const Settings& ours, const Settings& theirs) {
+  std::vector<std::string_view> keys;
+  if (ours.unclean_leader_election_enable && !theirs.unclean_leader_election_enable) {
+    keys.emplace_back("unclean.leader.election.enable");
+  }
+  if (ours.delete_topic_enable && !theirs.delete_topic_enable) {
+    keys.emplace_back("delete.topic.enable");
+  }
+  if (theirs.protocol && ours.protocol > theirs.protocol) {
+    keys.emplace_back("inter.broker.protocol.version");
+  }
+  return keys;
+}
+
 } // namespace
 
 Roster::Roster(const ControllerSetup& setup, Host& host)
@@ -183,8 +198,14 @@ void Roster::derive_settings() {
       configs.push_back(*entry.config);
     }
   }
-  if (!configs.empty()) {
-    settings_ = resolve_settings(setup_->settings, configs);
+  if (configs.empty()) {
+    return;
+  }
+  settings_ = resolve_settings(setup_->settings, configs);
+  const auto bolder = bolder_keys(settings_, resolve_settings({}, configs));
+  if (bolder != std::exchange(bolder_keys_, bolder) && !bolder.empty()) {
+    setup_->log->warn("the given {} overrules a broker's more cautious value",
+                      fmt::join(bolder, ", "));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 namespace regent {
@@ -64,6 +65,8 @@ private:
   MembershipPtr members_ = std::make_shared<Membership>();
   Settings settings_;
   bool consulted_ = false;
+  /// The given settings that were last warned of.
+  std::vector<std::string_view> bolder_keys_;
   SetAsideList set_aside_;
 };
 

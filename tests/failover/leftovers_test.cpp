@@ -11,6 +11,13 @@ using namespace regent;
 using namespace regent::testkit;
 using namespace std::chrono_literals;
 
+TEST_CASE("a given setting that is bolder than a broker's is warned of") {
+  const std::string key = GENERATE("delete.topic.enable", "unclean.leader.election.enable");
+  const std::string theirs = GENERATE("true", "false");
+  const Cluster cluster({.settings = {{key, "true"}}, .broker_config = {{key, theirs}}});
+  CHECK(cluster.logged("the given " + key + " overrules") == (theirs == "false"));
+}
+
 TEST_CASE("a broker that is not yet reachable has no say on deletion") {
   Cluster cluster({.brokers = 1,
                    .settings = {{"inter.broker.protocol.version", "3.9"}},

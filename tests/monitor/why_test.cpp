@@ -71,6 +71,19 @@ TEST_CASE("a new partition that gets no state is in the history, as it is in a s
   CHECK(after.cursor.position == before.position + 1);
 }
 
+TEST_CASE("an answer has the latest changes only, and says that") {
+  WatchedCluster cluster({.keep_transcript = false});
+  cluster.create_topic("t", Layout(2100, {1, 2}));
+  cluster.advance(1s);
+  CHECK_FALSE(cluster.why().history_has_dropped);
+  cluster.crash(1);
+  const Explanation why = cluster.why();
+  CHECK(why.history_has_dropped);
+  REQUIRE(why.changes.size() == 4096);
+  CHECK(why.changes.back().partition->id == partition("t", 2099));
+  CHECK(why.changes.back().at - why.history_begins == 1s);
+}
+
 TEST_CASE("each cause of a change is named") {
   WatchedCluster cluster({.controllers = 2});
   cluster.create_topic("t", {{1, 2}});

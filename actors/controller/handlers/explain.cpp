@@ -11,6 +11,9 @@ namespace regent {
 
 namespace {
 
+/// They are put into words in the controller's turn, while events wait.
+constexpr std::size_t changes_per_answer = 4096;
+
 void note_if_set_aside(const Term& term, const std::string& path,
                        std::optional<PartitionId> partition, rules::Waits& waits) {
   if (const std::string* cause = term.set_aside.cause_of(path)) {
@@ -36,7 +39,13 @@ void explain_known(const Term& term, const Topic& topic, std::optional<Partition
     std::ranges::move(rules::partition_waits(term.context, {topic.key, id}),
                       std::back_inserter(waits));
   }
-  explanation.changes = term.history.recall(topic.key, wanted);
+  auto& changes = explanation.changes =
+      term.history.recall(topic.key, wanted, changes_per_answer + 1);
+  if (changes.size() > changes_per_answer) {
+    explanation.history_begins = changes.front().at;
+    explanation.history_has_dropped = true;
+    changes.erase(changes.begin());
+  }
 }
 
 } // namespace

@@ -81,10 +81,12 @@ std::vector<Change> History::since(std::int64_t position, std::int64_t limit) co
   return changes;
 }
 
-std::vector<Explanation::PastChange> History::recall(TopicKey topic,
-                                                     std::optional<PartitionId> partition) const {
+std::vector<Explanation::PastChange>
+History::recall(TopicKey topic, std::optional<PartitionId> partition, std::size_t limit) const {
   std::vector<Explanation::PastChange> changes;
-  for (const auto& [change, provenance] : entries_) {
+  for (auto entry = entries_.rbegin(); entry != entries_.rend() && changes.size() < limit;
+       ++entry) {
+    const auto& [change, provenance] = *entry;
     if (!provenance.occasion || provenance.key.topic != topic ||
         partition.value_or(provenance.key.partition) != provenance.key.partition) {
       continue;
@@ -95,6 +97,7 @@ std::vector<Explanation::PastChange> History::recall(TopicKey topic,
     changes.push_back({provenance.occasion->at, state, provenance.leader_before,
                        std::move(isr_before), std::move(cause)});
   }
+  std::ranges::reverse(changes);
   return changes;
 }
 

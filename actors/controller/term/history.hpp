@@ -57,9 +57,9 @@ public:
 
   [[nodiscard]] Explanation::Time begins() const { return begins_; }
   [[nodiscard]] bool has_dropped() const { return has_dropped_; }
-  /// The changes of leader or ISR of a topic, or of one of its partitions.
+  /// The latest changes of leader or ISR of a topic, or of one of its partitions.
   [[nodiscard]] std::vector<Explanation::PastChange>
-  recall(TopicKey topic, std::optional<PartitionId> partition) const;
+  recall(TopicKey topic, std::optional<PartitionId> partition, std::size_t limit = capacity) const;
 
 private:
   struct Entry {
