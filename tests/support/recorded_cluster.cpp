@@ -81,9 +81,6 @@ RecordedCluster::RecordedCluster(ControllerOptions options, const std::string& s
   for (const BrokerId id : brokers) {
     brokers_.start(id);
   }
-  if (options_.spare_host_broker) {
-    options_.sink_port = brokers_.open_sink();
-  }
   barrier_id_.bytes.fill(1);
   znodes_.create(paths::topic_config(barrier_topic), znodes::encode_config({}));
   znodes_.create(paths::topic(barrier_topic),
@@ -92,7 +89,11 @@ RecordedCluster::RecordedCluster(ControllerOptions options, const std::string& s
   settle();
 }
 
-std::unique_ptr<ControllerProcess> RecordedCluster::launch(BrokerId id) const {
+std::unique_ptr<ControllerProcess> RecordedCluster::launch(BrokerId id) {
+  // One each, as Kafka refuses an address that another broker advertises.
+  if (options_.spare_host_broker) {
+    options_.sink_port = brokers_.open_sink();
+  }
   return std::make_unique<ControllerProcess>(
       options_, options_.zookeeper.empty() ? zookeeper_ : options_.zookeeper, id);
 }
@@ -106,7 +107,10 @@ RecordedCluster::replace_controller(std::unique_ptr<ControllerProcess> next) {
 void RecordedCluster::force_election() {
   const int epoch = znodes_.controller_epoch();
   znodes_.remove(paths::controller);
-  if (!eventually([&] { return znodes_.controller_epoch() > epoch; }, controller_patience)) {
+  const auto won = [&] { return znodes_.controller_epoch() > epoch; };
+  if (!eventually([&] { return won() || !controller_->process().running(); },
+                  controller_patience) ||
+      !won()) {
     throw std::runtime_error(to_string(kind()) + " did not stand for election");
   }
 }

@@ -66,7 +66,7 @@ public:
   [[nodiscard]] ControllerCaller& caller() { return caller_; }
 
   /// Another process of the same kind, which stands for election when the role is free.
-  [[nodiscard]] std::unique_ptr<ControllerProcess> launch(BrokerId id) const;
+  [[nodiscard]] std::unique_ptr<ControllerProcess> launch(BrokerId id);
   /// Makes `next` the one that is called, and returns the one that was.
   std::unique_ptr<ControllerProcess> replace_controller(std::unique_ptr<ControllerProcess> next);
   /// Removes /controller, and returns once it has been won again.

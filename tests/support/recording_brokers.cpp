@@ -144,7 +144,7 @@ RecordingBrokers::RecordingBrokers(ZnodeBatches& znodes, std::string quiet_topic
 
 RecordingBrokers::~RecordingBrokers() {
   brokers_.clear();
-  sink_.reset();
+  sinks_.clear();
   reactor_->stop();
 }
 
@@ -176,9 +176,9 @@ void RecordingBrokers::kill(BrokerId id) {
 }
 
 std::uint16_t RecordingBrokers::open_sink() {
-  sink_ = std::make_unique<Broker>(reactor_);
-  sink_->inbox->open({});
-  return sink_->port;
+  const auto& sink = sinks_.emplace_back(std::make_unique<Broker>(reactor_));
+  sink->inbox->open({});
+  return sink->port;
 }
 
 void RecordingBrokers::wipe(BrokerId id) {
@@ -228,8 +228,8 @@ RecordingBrokers::Clock::time_point RecordingBrokers::last_arrival() const {
 }
 
 void RecordingBrokers::digest() {
-  if (sink_) {
-    std::ignore = sink_->inbox->take();
+  for (const auto& sink : sinks_) {
+    std::ignore = sink->inbox->take();
   }
   SharedDecoder decoder;
   for (const auto& entry : brokers_) {

@@ -86,7 +86,7 @@ private:
   Clock::time_point last_news_;
   std::shared_ptr<network::Reactor> reactor_;
   std::map<BrokerId, std::unique_ptr<Broker>> brokers_;
-  std::unique_ptr<Broker> sink_;
+  std::vector<std::unique_ptr<Broker>> sinks_;
 };
 
 } // namespace regent::test
