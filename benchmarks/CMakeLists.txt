@@ -1,5 +1,5 @@
 # The tests' harnesses once more, this time optimised: the brokers must not be what is measured.
-set(harnesses controller_caller kafka_cluster locations loopback process recorded_cluster
+set(harnesses controller_caller kafka_cluster kcat locations loopback process recorded_cluster
   recording_brokers recording_inbox temp_dir znode_batches znode_client zookeeper_server)
 list(TRANSFORM harnesses REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/tests/support/\\1.cpp")
 add_library(regent_benchmark_support STATIC ${harnesses})

@@ -1,6 +1,7 @@
 #include "tests/support/kafka_cluster.hpp"
 
 #include "tests/support/failures.hpp"
+#include "tests/support/kcat.hpp"
 #include "tests/support/locations.hpp"
 
 #include <fmt/format.h>
@@ -83,6 +84,9 @@ KafkaCluster::KafkaCluster(KafkaOptions options) : options_(std::move(options)) 
   }
   for (int id = 1; id <= options_.brokers; ++id) {
     await_start(id);
+  }
+  for (int id = 1; id <= options_.brokers; ++id) {
+    await_metadata(id);
   }
 }
 
@@ -215,6 +219,18 @@ void KafkaCluster::await_start(int id) {
   if (!eventually(settled, jvm_patience) || !process.running()) {
     throw std::runtime_error(fmt::format("broker {} did not start; see {}", id,
                                          log_file(id, brokers_.at(id).starts).native()));
+  }
+}
+
+/// A broker serves before the controller has told it of the others, and until then refuses to
+/// create a replicated topic.
+void KafkaCluster::await_metadata(int id) const {
+  const auto knows_all = [&] {
+    const Outcome listing = run(kcat(address(id), {"-L"}));
+    return listing.output.find(fmt::format(" {} brokers:", options_.brokers)) != std::string::npos;
+  };
+  if (!eventually(knows_all, jvm_patience)) {
+    throw std::runtime_error(fmt::format("broker {} has not been told of all the others", id));
   }
 }
 

@@ -50,7 +50,7 @@ struct KafkaOptions {
   std::string zookeeper_servers;
 };
 
-/// Brokers and their ZooKeeper. All are running once it is constructed.
+/// Brokers and their ZooKeeper. All are running, and know each other, once it is constructed.
 class KafkaCluster {
 public:
   explicit KafkaCluster(KafkaOptions options = {});
@@ -89,6 +89,7 @@ private:
   [[nodiscard]] std::string provide_zookeeper();
   void launch(int id);
   void await_start(int id);
+  void await_metadata(int id) const;
 
   KafkaOptions options_;
   TempDir folder_{"kafka"};
