@@ -140,8 +140,8 @@ TEST_CASE("each cause of a change is named") {
   }
   SECTION("a move that is cancelled, which has not ended") {
     cluster.add_broker(4);
-    cluster.freeze(4);
-    cluster.move(ids({3, 4}));
+    cluster.freeze(4); // So the move cannot end, and neither call is answered.
+    cluster.call(AlterPartitionReassignments{{{partition("t", 0), ids({3, 4})}}});
     cluster.replicate();
     cluster.call(AlterPartitionReassignments{{{partition("t", 0), std::nullopt}}});
     CHECK(last_cause(cluster) == "a move was begun, changed or cancelled; 3 left the ISR");
