@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <system_error>
+#include <tuple>
 
 namespace regent::cli {
 namespace {
@@ -44,7 +45,9 @@ StopSignal::~StopSignal() {
 }
 
 void StopSignal::call() const {
-  ::eventfd_write(calls_, 1);
+  // ThreadSanitizer sees the order that a write and its read give, but not eventfd_write or poll.
+  const std::uint64_t one = 1;
+  std::ignore = ::write(calls_, &one, sizeof one);
 }
 
 StopSignal::Cause StopSignal::wait() const {
@@ -55,6 +58,9 @@ StopSignal::Cause StopSignal::wait() const {
   if (signalled) {
     signalfd_siginfo taken{};
     or_throw(::read(signals_, &taken, sizeof taken));
+  } else {
+    std::uint64_t calls = 0;
+    or_throw(::read(calls_, &calls, sizeof calls));
   }
   const auto set = stopping_signals();
   ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);

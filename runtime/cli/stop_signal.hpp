@@ -15,7 +15,7 @@ public:
   StopSignal& operator=(const StopSignal&) = delete;
   ~StopSignal();
 
-  /// From any thread.
+  /// From any thread. What it wrote before may be read once wait() has returned Call.
   void call() const;
 
   /// Once it has returned, a further signal ends the process at once.
