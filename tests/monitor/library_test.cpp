@@ -1,6 +1,7 @@
 // Explanations reach those who embed Regent, in this process and over the wire.
 #include "messages/wire/calls.hpp"
 #include "tests/monitor/watched_cluster.hpp"
+#include "tests/support/eventually.hpp"
 
 #include <regent/regent.hpp>
 
@@ -22,10 +23,11 @@ TEST_CASE("Admin::why explains a topic") {
   const Admin admin = cluster.admin();
   CHECK(admin.why("t").error().code == ErrorCode::UnknownTopicOrPartition);
 
-  // No broker ever comes, so the call is not to wait for one.
+  // No broker ever comes, so the call only starts the creation.
   const NewTopic topic{.name = "t",
                        .placements = {{PartitionId(0), ids({1})}, {PartitionId(1), ids({2})}}};
   REQUIRE(admin.call(CreateTopics{{topic}, 0ms}));
+  REQUIRE(eventually([&] { return static_cast<bool>(admin.why("t")); }));
   CHECK(admin.why("t")->waits.size() == 2);
   const auto second = admin.why("t", PartitionId(1));
   REQUIRE(second->waits.size() == 1);
