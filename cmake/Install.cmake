@@ -33,6 +33,7 @@ install(FILES cmake/Dependencies.cmake ${PROJECT_BINARY_DIR}/regentConfig.cmake
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
   set(CPACK_PACKAGE_CONTACT "The Regent maintainers")
   set(CPACK_PACKAGE_DESCRIPTION
       "The regent program, and the static libraries, headers and CMake package\n"
