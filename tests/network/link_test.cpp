@@ -114,7 +114,8 @@ TEST_CASE_METHOD(LinkWorld, "a link names the cause of a failure, and then recov
 
 TEST_CASE_METHOD(LinkWorld, "a link answers when there is nobody to reach") {
   const BrokerInfo absent{.id = BrokerId(1), .endpoints = {{"A", loopback, free_port()}}};
-  CHECK_THAT(deliver(link_to(absent)).error().message, Contains("refused"));
+  CHECK_THAT(deliver(link_to(absent)).error().message,
+             Catch::StartsWith("UpdateMetadata: ") && Catch::EndsWith("refused"));
   CHECK_THAT(deliver(link_to({.id = BrokerId(1)})).error().message, Contains("no endpoint"));
 }
 

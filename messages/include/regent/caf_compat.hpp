@@ -214,8 +214,12 @@ void monitor(Self* self, const Handle& other, OnDown on_down) {
 #endif
 }
 
+/// The error's own words if it has any, and else CAF's name for it.
 [[nodiscard]] inline std::string describe([[maybe_unused]] caf::actor_system& system,
                                           const caf::error& error) {
+  if (error && error.context().match_elements<std::string>()) {
+    return error.context().get_as<std::string>(0);
+  }
 #if CAF_MAJOR_VERSION == 0
   return system.render(error);
 #else
