@@ -15,7 +15,7 @@ endif()
 install(TARGETS ${regent_libraries} EXPORT regentTargets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS regent_program)
-install(DIRECTORY messages/include/ runtime/include/ TYPE INCLUDE)
+install(DIRECTORY messages/include/ runtime/include/ testkit/include/ TYPE INCLUDE)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 

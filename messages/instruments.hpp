@@ -13,7 +13,7 @@
 namespace regent {
 
 /// The kind of event in hand, named and numbered as Kafka's ControllerState.
-enum class Activity : std::uint8_t {
+enum class ControllerState : std::uint8_t {
   Idle = 0,
   ControllerChange = 1,
   BrokerChange = 2,
@@ -79,7 +79,7 @@ public:
   virtual void queue_changed(std::size_t events) = 0;
   /// For each event, also one that shares the turn of an earlier one.
   virtual void event_taken(Instant queued) = 0;
-  virtual void turn_began(Activity activity) = 0;
+  virtual void turn_began(ControllerState state) = 0;
   /// `term` is absent unless this is the active controller.
   virtual void turn_ended(const std::optional<TermGauges>& term) = 0;
   /// Whether this node has a ZooKeeper session, and could take the role at once.

@@ -1,7 +1,7 @@
 #include "runtime/node.hpp"
 
-#include "actors/controller/controller_actor.hpp"
 #include "actors/controller/rules/preflight.hpp"
+#include "actors/controller_actor.hpp"
 #include "messages/settings.hpp"
 #include "runtime/local_hosts.hpp"
 #include "runtime/store/zookeeper_store.hpp"

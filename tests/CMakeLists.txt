@@ -39,7 +39,7 @@ foreach(suite IN LISTS suites)
   regent_sources(sources ${suite})
   add_executable(test_${suite} ${sources})
   regent_target(test_${suite} PCH tests)
-  target_link_libraries(test_${suite} PRIVATE regent_test_main regent regent_operator
+  target_link_libraries(test_${suite} PRIVATE regent_test_main regent regent_operator regent_benchmark
     $<TARGET_NAME_IF_EXISTS:regent_test_support> $<TARGET_NAME_IF_EXISTS:regent_testkit>)
   regent_add_tests(${suite} ${sources})
 endforeach()

@@ -7,6 +7,6 @@ namespace regent {
 
 /// What Kafka's controller would report as its state while it did the same. Idle for an event that
 /// it has no state for. `term` may be null.
-[[nodiscard]] Activity activity_of(const Event& event, const Term* term);
+[[nodiscard]] ControllerState activity_of(const Event& event, const Term* term);
 
 } // namespace regent

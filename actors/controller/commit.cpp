@@ -23,7 +23,7 @@ struct Flight {
 
 std::vector<Flight> send_in_multis(Host& host, store::Version fence,
                                    const std::vector<WriteGroup>& groups, std::size_t op_limit,
-                                   std::vector<Landing>& landings) {
+                                   std::vector<WriteOutcome>& outcomes) {
   std::vector<Flight> flights;
   std::vector<std::size_t> members;
   store::Multi multi;
@@ -39,7 +39,7 @@ std::vector<Flight> send_in_multis(Host& host, store::Version fence,
     const WriteGroup& group = groups[index];
     const std::size_t size = bytes_of(group);
     if (group.empty() || size > max_group_bytes) {
-      landings[index] = group.empty() ? Landing::Landed : Landing::Impossible;
+      outcomes[index] = group.empty() ? WriteOutcome::Landed : WriteOutcome::Impossible;
       continue;
     }
     if (bytes + size > max_group_bytes || multi.ops.size() + group.size() > op_limit + 1) {
@@ -89,7 +89,7 @@ bool shows(const store::Node& node, const Op& op) {
 
 /// A group that cannot be shown to have landed counts as a conflict, so its caller reads again.
 Task<> resolve_by_reading(Host& host, const std::vector<WriteGroup>& groups,
-                          std::vector<std::size_t> unknown, std::vector<Landing>& landings) {
+                          std::vector<std::size_t> unknown, std::vector<WriteOutcome>& outcomes) {
   std::erase_if(unknown, [&](std::size_t index) { return witness_of(groups[index]) == nullptr; });
   Reads reads;
   for (const std::size_t index : unknown) {
@@ -98,7 +98,7 @@ Task<> resolve_by_reading(Host& host, const std::vector<WriteGroup>& groups,
   const auto nodes = co_await reads.synced().from(host);
   for (std::size_t position = 0; position < unknown.size(); ++position) {
     if (shows(nodes[position], *witness_of(groups[unknown[position]]))) {
-      landings[unknown[position]] = Landing::Landed;
+      outcomes[unknown[position]] = WriteOutcome::Landed;
     }
   }
 }
@@ -139,10 +139,10 @@ std::size_t Rounds::ops_per_multi(std::size_t most) const {
   return std::max<std::size_t>(most >> std::min<std::size_t>(count_, 16), 1);
 }
 
-Task<std::vector<Landing>> commit(Host& host, store::Version fence, std::vector<WriteGroup> groups,
-                                  std::size_t op_limit) {
-  std::vector<Landing> landings(groups.size(), Landing::Conflict);
-  const auto flights = send_in_multis(host, fence, groups, op_limit, landings);
+Task<std::vector<WriteOutcome>> commit(Host& host, store::Version fence,
+                                       std::vector<WriteGroup> groups, std::size_t op_limit) {
+  std::vector<WriteOutcome> outcomes(groups.size(), WriteOutcome::Conflict);
+  const auto flights = send_in_multis(host, fence, groups, op_limit, outcomes);
 
   std::vector<std::size_t> unknown;
   for (const Flight& flight : flights) {
@@ -150,18 +150,18 @@ Task<std::vector<Landing>> commit(Host& host, store::Version fence, std::vector<
     throw_if_ousted(result);
     if (result.status == store::Status::Ok) {
       for (const std::size_t index : flight.groups) {
-        landings[index] = Landing::Landed;
+        outcomes[index] = WriteOutcome::Landed;
       }
     } else if (result.status == store::Status::ReplyLost) {
       unknown.insert(unknown.end(), flight.groups.begin(), flight.groups.end());
     } else if (result.status == store::Status::TooLarge) {
       throw TermFailed("the store refused a multi that is within its stated limit");
     } else if (result.status == store::Status::Rejected) {
-      landings[group_of_op(flight, groups, result.failed_op)] = Landing::Impossible;
+      outcomes[group_of_op(flight, groups, result.failed_op)] = WriteOutcome::Impossible;
     }
   }
-  co_await resolve_by_reading(host, groups, std::move(unknown), landings);
-  co_return landings;
+  co_await resolve_by_reading(host, groups, std::move(unknown), outcomes);
+  co_return outcomes;
 }
 
 } // namespace regent

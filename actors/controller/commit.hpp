@@ -13,7 +13,7 @@ namespace regent {
 /// is resolved, so it should be the most distinctive.
 using WriteGroup = std::vector<store::Op>;
 
-enum class Landing : std::uint8_t {
+enum class WriteOutcome : std::uint8_t {
   Landed,
   /// It, or another group in its multi, met a state that it did not expect. Read and decide again.
   Conflict,
@@ -49,7 +49,7 @@ private:
 
 /// Sends the groups in order, many to a multi and many multis at once, each multi behind a check of
 /// /controller_epoch at `fence`. Any subset may land. Throws Deposed and SessionLost.
-Task<std::vector<Landing>> commit(Host& host, store::Version fence, std::vector<WriteGroup> groups,
-                                  std::size_t op_limit);
+Task<std::vector<WriteOutcome>> commit(Host& host, store::Version fence,
+                                       std::vector<WriteGroup> groups, std::size_t op_limit);
 
 } // namespace regent

@@ -239,7 +239,7 @@ void ControllerContext::count(const Topic& topic, const PartitionState& state, i
   if (topic.deletion) {
     statistics.replicas_to_delete += sign * std::ssize(replicas);
   }
-  if (topic.doomed()) {
+  if (topic.being_deleted()) {
     return;
   }
   add(statistics.moving_partitions, state.assignment.moving());
@@ -257,7 +257,7 @@ void ControllerContext::count_deletion(const Topic& topic, int sign) {
   }
   const std::int64_t ineligible = topic.deletion->ineligible;
   statistics.topics_to_delete += sign;
-  statistics.topics_ineligible_to_delete += ineligible > 0 || !topic.doomed() ? sign : 0;
+  statistics.topics_ineligible_to_delete += ineligible > 0 || !topic.being_deleted() ? sign : 0;
   statistics.replicas_ineligible_to_delete += sign * ineligible;
 }
 

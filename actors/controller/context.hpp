@@ -68,7 +68,7 @@ struct Topic {
   std::optional<Deletion> deletion;
 
   /// Past the point from which it is no longer served.
-  [[nodiscard]] bool doomed() const {
+  [[nodiscard]] bool being_deleted() const {
     return deletion && deletion->phase != Deletion::Phase::WaitingForMoves;
   }
   [[nodiscard]] PartitionKeys keys() const;

@@ -1,168 +1,346 @@
 #include "actors/controller/controller.hpp"
 
-#include "actors/controller/activity.hpp"
-#include "actors/controller/handlers/handlers.hpp"
+#include "actors/controller/controller_znodes.hpp"
+#include "actors/controller/interruptions.hpp"
+#include "actors/controller/reads.hpp"
+#include "actors/controller/rules/preflight.hpp"
+#include "actors/modules/modules.hpp"
+#include "messages/format.hpp"
 
-#include <chrono>
-#include <type_traits>
+#include <algorithm>
 
 namespace regent {
 
 namespace {
 
-/// After this long, beyond a hand-over, a shutdown waits no more for the event in hand or the
-/// store.
-constexpr std::chrono::milliseconds shutdown_patience{3000};
-constexpr std::size_t proposals_per_group = 2000;
+using namespace std::chrono_literals;
 
-bool carries_nothing(const Event& event) {
-  return std::visit([]<class Body>(const Body&) { return std::is_empty_v<Body>; }, event.body);
-}
+constexpr int failures_before_yielding = 3;
+/// A term that has lasted this long shows that the earlier failures were no pattern.
+constexpr auto healthy_term = 10min;
+/// For obstacles that no listener watches.
+constexpr auto recheck_interval = 5s;
 
-event::Request* isr_request(Event& event) {
-  auto* request = std::get_if<event::Request>(&event.body);
-  return request != nullptr && std::holds_alternative<AlterPartition>(request->request) ? request
-                                                                                        : nullptr;
-}
-
-Task<> nothing() {
-  co_return;
+bool is_leaving(const ControllerZnodes& role) {
+  const auto holder = decode(role.controller, znodes::decode_controller);
+  return holder && holder->leaving;
 }
 
 } // namespace
 
 Controller::Controller(ControllerSetup setup, Host& host)
-    : host_(host), shutdown_deadline_(shutdown_patience + setup.hand_over_patience),
-      instruments_(setup.instruments), candidate_(std::move(setup), host) {
-  host_.open_session();
+    : setup_(std::move(setup)), host_(host), live_brokers_(setup_, host) {}
+
+Controller::~Controller() {
+  term_.reset();
+  report(Role::Stopped, final_refusal_);
 }
 
-void Controller::enqueue(Event event) {
-  if (std::holds_alternative<event::Shutdown>(event.body)) {
-    if (std::exchange(stopping_, true)) {
-      candidate_.stop();
-      return;
+bool Controller::ready() const {
+  return term_ || (session_ && vetted_ && !backing_off_ && preloader_.has_read_all() &&
+                   !live_brokers_.obstacle());
+}
+
+Task<> Controller::handle(event::Startup event) {
+  if (const Error obstacle = check_self(setup_)) {
+    refuse(obstacle);
+    co_return;
+  }
+  session_ = event.session;
+  live_brokers_.attach();
+  for (PathListenerSpec& listener : session_listeners()) {
+    listeners_.push_back(host_.start(std::move(listener), any_term));
+  }
+  co_await live_brokers_.refresh();
+  co_await review_role();
+}
+
+Task<> Controller::handle(event::ControllerChange /*event*/) {
+  return review_role();
+}
+
+Task<> Controller::handle(event::Reelect /*event*/) {
+  retry_scheduled_ = false;
+  backing_off_ = false;
+  return review_role();
+}
+
+Task<> Controller::handle(event::Expire event) {
+  if (event.session == session_) {
+    throw SessionLost();
+  }
+  co_return;
+}
+
+Task<> Controller::handle(event::BrokerChange /*event*/) {
+  if (session_) {
+    co_await live_brokers_.refresh();
+    co_await follow_brokers();
+  }
+}
+
+Task<> Controller::handle(event::BrokerModifications /*event*/) {
+  return handle(event::BrokerChange{});
+}
+
+Task<> Controller::handle(event::BrokerProbed event) {
+  live_brokers_.record(std::move(event));
+  return follow_brokers();
+}
+
+Task<> Controller::handle(event::ActorFailed event) {
+  // It may be one that outlives terms, and those are made anew with the session.
+  back_off();
+  renew_session(event.cause);
+  co_return;
+}
+
+Task<> Controller::follow_brokers() {
+  return term_ ? follow_live_brokers(*term_) : review_role();
+}
+
+bool Controller::warm_up(const ControllerZnodes& role) {
+  const bool warm = preloader_.is_warm(role.epoch.stat.version);
+  if (!std::exchange(preload_scheduled_, true) || !warm) {
+    host_.post({event::Preload{++preload_series_}});
+  }
+  return warm;
+}
+
+Task<> Controller::handle(event::Preload event) {
+  if (event.series != preload_series_) {
+    co_return;
+  }
+  preload_scheduled_ = false;
+  if (term_ || !session_) {
+    co_return;
+  }
+  const Preloader::Progress progress = co_await preloader_.step(host_);
+  preload_scheduled_ = true;
+  if (progress == Preloader::Progress::Busy) {
+    host_.post({event});
+    co_return;
+  }
+  host_.post_after(Preloader::pause, {event});
+  if (progress == Preloader::Progress::Warmed) {
+    setup_.log->info("warm: all partition states have been read ahead");
+    co_await review_role();
+  }
+}
+
+Task<> Controller::review_role() {
+  if (!session_) {
+    co_return;
+  }
+  const ControllerZnodes role = co_await read_controller_znodes(host_);
+  const bool owned = role.owned_by(*session_);
+  if (is_due_to_leave(role)) {
+    co_await leave(owned);
+    co_return;
+  }
+  if (offer_ == Offer::Open) {
+    co_return;
+  }
+  if (term_ && owned && role.controller.stat.version == store::Version() && role.epoch.exists() &&
+      role.epoch.stat.version == last_mandate_.epoch_version) {
+    co_return;
+  }
+  if (owned) {
+    co_await resign("/controller or its epoch has been overwritten");
+    co_return;
+  }
+  on_controller_resignation(absent(role.controller) ? "/controller has been removed"
+                                                    : "another controller has been elected");
+  co_await elect(role);
+}
+
+Task<bool> Controller::may_stand(const ControllerZnodes& role) {
+  if (backing_off_) {
+    co_return false;
+  }
+  Error obstacle = check_controller_znodes(role);
+  obstacle = obstacle ? obstacle : live_brokers_.obstacle();
+  // BrokerProbed brings the candidate back here.
+  const bool has_brokers = !live_brokers_.members()->brokers.empty();
+  if (!obstacle && ((!vetted_ && !live_brokers_.all_heard()) ||
+                    (has_brokers && !live_brokers_.settings().protocol))) {
+    co_return false;
+  }
+  if (!obstacle && !vetted_) {
+    obstacle = co_await check_id_holds_no_replica(host_, setup_.id);
+  }
+  if (obstacle) {
+    refuse(obstacle);
+    co_return false;
+  }
+  if (!vetted_ || failures_ > 0) {
+    co_await create_persistent_paths(host_);
+    vetted_ = true;
+  }
+  co_return true;
+}
+
+bool Controller::may_displace(const store::Node& controller) {
+  const auto holder = decode(controller, znodes::decode_controller);
+  if (!holder) {
+    explain_waiting(spdlog::level::err,
+                    "/controller is set aside until it changes: " + holder.error().message);
+  } else if (holder->kind == znodes::Controller::Kind::Broker ? !setup_.take_over
+                                                              : !holder->leaving) {
+    explain_waiting(
+        spdlog::level::info,
+        fmt::format("standing by: {} {} is the controller",
+                    holder->kind == znodes::Controller::Kind::Broker ? "broker" : "Regent",
+                    holder->id));
+  } else if (failures_ >= failures_before_yielding) {
+    explain_waiting(spdlog::level::err,
+                    fmt::format("leaving the role to node {}: {} terms in a row have failed. "
+                                "Mend the cause logged above, and restart",
+                                holder->id, failures_));
+  } else {
+    return true;
+  }
+  return false;
+}
+
+Task<> Controller::elect(const ControllerZnodes& role) {
+  const bool fit = co_await may_stand(role);
+  if (!fit || !session_) {
+    co_return;
+  }
+  if (!absent(role.controller)) {
+    // The cluster has a controller meanwhile, so the slow reading is done before displacing it.
+    // One that is leaving cannot wait for that.
+    const bool warm = warm_up(role);
+    if (!may_displace(role.controller) || !(warm || is_leaving(role))) {
+      co_return;
     }
-    // The one event that does not wait its turn: the next controller redoes whatever it overtakes.
-    queue_.push_front({event, now_of(instruments_)});
-    host_.post_after(shutdown_deadline_, std::move(event));
-  } else if (!carries_nothing(event) ||
-             queued_notices_.emplace(event.body.index(), event.term).second) {
-    queue_.push_back({std::move(event), now_of(instruments_)});
   }
-  if (instruments_) {
-    instruments_->queue_changed(queue_.size());
+  const auto epoch = next_epoch(role);
+  if (!epoch) {
+    explain_waiting(spdlog::level::err,
+                    "/controller_epoch is set aside until it changes: " + epoch.error().message);
+    retry_after(recheck_interval);
+    co_return;
   }
-  if (!std::exchange(busy_, true)) {
-    worker_.emplace(work());
+  const auto fence = co_await claim(host_, setup_, *session_, role, *epoch);
+  if (!fence) {
+    host_.post({event::ControllerChange{}});
+    co_return;
   }
+
+  last_mandate_ = {last_mandate_.id.next(), *epoch, *fence};
+  term_began_ = setup_.now();
+  waiting_for_.clear();
+  term_ = std::make_unique<Term>(last_mandate_, setup_, host_, live_brokers_);
+  term_->mirror = preloader_.hand_over(*fence);
+  setup_.log->info("elected controller at epoch {}", *epoch);
+  report(Role::Active);
+  co_await on_controller_failover(*term_);
 }
 
-Task<> Controller::work() {
-  while (!queue_.empty() && !candidate_.stopped()) {
-    if (instruments_) {
-      instruments_->turn_began(activity_of(queue_.front().event, candidate_.term()));
-    }
-    std::exception_ptr interruption;
-    try {
-      Task<> handling = dispatch(take());
-      co_await handling;
-      conclude();
-    } catch (const std::exception&) {
-      interruption = std::current_exception();
-    }
-    if (interruption) {
-      co_await candidate_.recover(interruption);
-    }
-    report_turn();
-  }
-  busy_ = false;
-}
-
-Event Controller::take() {
-  Event event = std::move(queue_.front().event);
-  if (instruments_) {
-    instruments_->event_taken(queue_.front().since);
-    instruments_->queue_changed(queue_.size() - 1);
-  }
-  queue_.pop_front();
-  queued_notices_.erase({event.body.index(), event.term});
-  return event;
-}
-
-Task<> Controller::dispatch(Event event) {
-  Term* term = candidate_.term();
-  if (event.term != any_term && (term == nullptr || term->id != event.term)) {
-    return nothing();
-  }
-  if (term != nullptr) {
-    ++term->context.statistics.events;
-  }
-  return std::visit(
-      [&]<class Body>(Body& body) {
-        if constexpr (std::is_same_v<Body, event::Request>) {
-          return dispatch_request(std::move(body));
-        } else if constexpr (requires { candidate_.handle(std::move(body)); }) {
-          return candidate_.handle(std::move(body));
-        } else {
-          return term != nullptr ? handle(*term, std::move(body)) : nothing();
-        }
-      },
-      event.body);
-}
-
-Task<> Controller::dispatch_request(event::Request request) {
-  Caller caller(std::move(request.reply));
-  Term* term = candidate_.term();
-  if (term == nullptr) {
-    return nothing();
-  }
-  return std::visit(
-      [&]<class Request>(Request& body) {
-        if constexpr (std::is_same_v<Request, AlterPartition>) {
-          // ISR changes that follow one another share a commit. Any other event closes the group.
-          std::size_t proposals = body.proposals.size();
-          std::vector<IsrCall> calls;
-          calls.push_back({std::move(body), std::move(caller)});
-          while (proposals < proposals_per_group && !queue_.empty() &&
-                 isr_request(queue_.front().event) != nullptr) {
-            auto next = std::get<event::Request>(take().body);
-            calls.push_back(
-                {std::get<AlterPartition>(std::move(next.request)), Caller(std::move(next.reply))});
-            proposals += calls.back().request.proposals.size() + 1;
-            ++term->context.statistics.events;
-          }
-          return serve(*term, std::move(calls));
-        } else {
-          return serve(*term, std::move(body), std::move(caller));
-        }
-      },
-      request.request);
-}
-
-void Controller::conclude() {
-  Term* term = candidate_.term();
-  if (term == nullptr) {
+void Controller::on_controller_resignation(const std::string& reason) {
+  if (!term_) {
     return;
   }
-  term->tell_brokers();
-  term->answer_ready_waiters();
-  if (has_steps_to_take(*term) && !std::exchange(term->step_queued, true)) {
-    term->post(event::Step{});
+  preloader_.inherit(Mirror::of(term_->context));
+  term_.reset();
+  setup_.log->warn("resigned at epoch {}: {}", last_mandate_.epoch, reason);
+  report(Role::Standby);
+}
+
+Task<> Controller::resign(const std::string& reason) {
+  on_controller_resignation(reason);
+  if (!session_) {
+    co_return;
+  }
+  const bool released = co_await release(host_, *session_, last_mandate_.epoch_version);
+  if (released) {
+    host_.post({event::ControllerChange{}});
+  } else {
+    renew_session(reason);
   }
 }
 
-void Controller::report_turn() {
-  if (!instruments_) {
+void Controller::renew_session(const std::string& reason) {
+  on_controller_resignation(reason);
+  listeners_.clear();
+  live_brokers_.detach();
+  if (std::exchange(session_, std::nullopt)) {
+    setup_.log->info("opening a new session: {}", reason);
+    host_.open_session();
+  }
+}
+
+Task<> Controller::recover(std::exception_ptr interruption) {
+  std::string reason;
+  try {
+    std::rethrow_exception(std::move(interruption));
+  } catch (const SessionLost& lost) {
+    renew_session(lost.what());
+    co_return;
+  } catch (const Deposed& deposed) {
+    reason = deposed.what();
+  } catch (const Unservable& unservable) {
+    reason = unservable.what();
+    on_controller_resignation(reason);
+    refuse({ErrorCode::InvalidConfig, reason});
+    backing_off_ = true;
+  } catch (const std::exception& fault) {
+    reason = fault.what();
+    setup_.log->error("the controller has failed: {}", reason);
+    if (!vetted_) {
+      stop({ErrorCode::UnknownServerError, reason});
+    }
+    back_off();
+  }
+  try {
+    if (!stopped_) {
+      co_await resign(reason);
+    }
+  } catch (const std::exception& fault) {
+    renew_session(fault.what());
+  }
+}
+
+void Controller::refuse(const Error& obstacle) {
+  if (!vetted_) {
+    stop(obstacle);
     return;
   }
-  std::optional<TermGauges> gauges;
-  if (const Term* term = candidate_.term()) {
-    gauges = {term->context.epoch, term->context.members->brokers.size(),
-              term->set_aside.size() + term->roster.set_aside().size(), term->context.statistics};
+  const std::string reason = "cannot serve this cluster: " + obstacle.message;
+  if (reason != waiting_for_) {
+    report(Role::Standby, obstacle);
   }
-  instruments_->turn_ended(gauges);
-  instruments_->readiness_changed(candidate_.has_session(), candidate_.ready());
+  explain_waiting(spdlog::level::err, reason);
+  retry_after(recheck_interval);
+}
+
+void Controller::back_off() {
+  if (term_ && setup_.now() - term_began_ > healthy_term) {
+    failures_ = 0;
+  }
+  ++failures_;
+  backing_off_ = true;
+  retry_after(500ms * (1 << std::min(failures_, 6)));
+}
+
+void Controller::retry_after(std::chrono::milliseconds delay) {
+  if (!std::exchange(retry_scheduled_, true)) {
+    host_.post_after(delay, {event::Reelect{}});
+  }
+}
+
+void Controller::report(Role role, Error refusal) const {
+  if (setup_.on_role_change) {
+    setup_.on_role_change({role, last_mandate_.epoch, std::move(refusal)});
+  }
+}
+
+void Controller::explain_waiting(spdlog::level::level_enum level, const std::string& reason) {
+  if (std::exchange(waiting_for_, reason) != reason) {
+    setup_.log->log(level, "{}", reason);
+  }
 }
 
 } // namespace regent

@@ -1,49 +1,99 @@
 #pragma once
 
-#include "actors/controller/candidate.hpp"
+#include "actors/controller/election.hpp"
+#include "actors/controller/live_brokers.hpp"
+#include "actors/controller/preloader.hpp"
+#include "actors/controller/term/term.hpp"
 
-#include <deque>
+#include <memory>
 #include <optional>
-#include <set>
-#include <utility>
+#include <string>
+#include <vector>
 
 namespace regent {
 
-/// The queue and the dispatch: one event at a time, each to its end, in order of arrival.
+/// A controller's life between and across terms: its session, its standing for election, and its
+/// resignation.
 class Controller {
 public:
-  /// Opens a session, and stands for election once it has one.
   Controller(ControllerSetup setup, Host& host);
+  Controller(const Controller&) = delete;
+  Controller(Controller&&) = delete;
+  Controller& operator=(const Controller&) = delete;
+  Controller& operator=(Controller&&) = delete;
+  ~Controller();
 
-  void enqueue(Event event);
-  /// Stops without waiting for the event in hand.
-  void abandon(Error cause) { candidate_.stop(std::move(cause)); }
+  /// Null unless this is the active controller.
+  [[nodiscard]] Term* term() { return term_.get(); }
+  [[nodiscard]] bool stopped() const { return stopped_; }
+  [[nodiscard]] bool has_session() const { return session_.has_value(); }
+  /// Active, or a standby that has read ahead and sees nothing in its way.
+  [[nodiscard]] bool ready() const;
+
+  Task<> handle(event::Startup event);
+  Task<> handle(event::ControllerChange event);
+  Task<> handle(event::Reelect event);
+  Task<> handle(event::Expire event);
+  Task<> handle(event::BrokerChange event);
+  Task<> handle(event::BrokerModifications event);
+  Task<> handle(event::BrokerProbed event);
+  Task<> handle(event::ActorFailed event);
+  Task<> handle(event::Shutdown event);
+  Task<> handle(event::Preload event);
+
+  /// Ends the term in the way that the exception calls for. It throws none itself.
+  Task<> recover(std::exception_ptr interruption);
+  /// Ends at once, and leaves it to the session's end to release /controller.
+  void stop(Error refusal = {});
 
 private:
-  struct Queued {
-    Event event;
-    Instant since;
-  };
+  Task<> review_role();
+  Task<> elect(const ControllerZnodes& role);
+  Task<bool> may_stand(const ControllerZnodes& role);
+  [[nodiscard]] bool may_displace(const store::Node& controller);
+  Task<> follow_brokers();
+  /// Starts or hurries the preloading. True if the mirror is whole already.
+  bool warm_up(const ControllerZnodes& role);
 
-  Task<> work();
-  [[nodiscard]] Event take();
-  Task<> dispatch(Event event);
-  Task<> dispatch_request(event::Request request);
-  void conclude();
-  void report_turn();
+  /// Its offer of the role has been taken or has lapsed, or the cluster is being handed back.
+  [[nodiscard]] bool is_due_to_leave(const ControllerZnodes& role);
+  /// Ends the term, the session and the actor. `still_holds` says that brokers would still listen.
+  Task<> leave(bool still_holds);
 
+  void on_controller_resignation(const std::string& reason);
+  Task<> resign(const std::string& reason);
+  void renew_session(const std::string& reason);
+  void refuse(const Error& obstacle);
+  void back_off();
+  void retry_after(std::chrono::milliseconds delay);
+  void report(Role role, Error refusal = {}) const;
+  /// Says why this controller is waiting, unless that is what it said last.
+  void explain_waiting(spdlog::level::level_enum level, const std::string& reason);
+
+  ControllerSetup setup_;
   Host& host_;
-  std::chrono::milliseconds shutdown_deadline_;
-  InstrumentsPtr instruments_;
-  Candidate candidate_;
-  std::deque<Queued> queue_;
-  /// The queued events that carry nothing, by kind and term. A second of the same would find only
-  /// what the first will.
-  std::set<std::pair<std::size_t, TermId>> queued_notices_;
-  bool busy_ = false;
-  bool stopping_ = false;
-  /// Last, so that it is abandoned before anything that it uses is destroyed.
-  std::optional<Task<>> worker_;
+  LiveBrokers live_brokers_;
+  Preloader preloader_;
+  std::uint64_t preload_series_ = 0;
+  bool preload_scheduled_ = false;
+  std::optional<store::SessionId> session_;
+  std::vector<std::unique_ptr<Child>> listeners_;
+  std::unique_ptr<Term> term_;
+
+  Mandate last_mandate_;
+  znodes::Timestamp term_began_;
+  /// The cluster has passed the checks once. Until then, a refusal is final.
+  bool vetted_ = false;
+  /// Terms in a row that have failed by themselves.
+  int failures_ = 0;
+  bool backing_off_ = false;
+  bool retry_scheduled_ = false;
+  /// Set once it is stopping, and has offered the role to the standbys.
+  enum class Offer : std::uint8_t { None, Open, Lapsed } offer_ = Offer::None;
+  std::optional<store::Zxid> hand_back_seen_;
+  bool stopped_ = false;
+  Error final_refusal_;
+  std::string waiting_for_;
 };
 
 } // namespace regent

@@ -1,5 +1,5 @@
 // The ways in which a candidate ends: a shutdown, with or without a hand-over, and a hand-back.
-#include "actors/controller/candidate.hpp"
+#include "actors/controller/controller.hpp"
 
 namespace regent {
 
@@ -9,9 +9,9 @@ constexpr std::chrono::milliseconds farewell_patience{500};
 
 } // namespace
 
-Task<> Candidate::handle(event::Shutdown /*event*/) {
+Task<> Controller::handle(event::Shutdown /*event*/) {
   bool offered = false;
-  if (term_ && setup_.hand_over_patience.count() > 0 && !roster_.members()->brokers.empty()) {
+  if (term_ && setup_.hand_over_patience.count() > 0 && !live_brokers_.members()->brokers.empty()) {
     offer_ = Offer::Open;
     offered = co_await offer(host_, setup_, last_mandate_.epoch_version);
   }
@@ -29,9 +29,9 @@ Task<> Candidate::handle(event::Shutdown /*event*/) {
                                           }});
 }
 
-bool Candidate::is_due_to_leave(const Throne& throne) {
+bool Controller::is_due_to_leave(const ControllerZnodes& role) {
   // A hand-back from before this process began is no longer the operator's wish.
-  const store::Zxid handed_back = throne.hand_back.stat.modified;
+  const store::Zxid handed_back = role.hand_back.stat.modified;
   hand_back_seen_ = hand_back_seen_.value_or(handed_back);
   if (handed_back > *hand_back_seen_) {
     setup_.log->warn("standing down: the cluster is being handed back to its brokers");
@@ -40,11 +40,11 @@ bool Candidate::is_due_to_leave(const Throne& throne) {
     }
     return true;
   }
-  const bool serving = term_ && throne.owned_by(session_.value());
+  const bool serving = term_ && role.owned_by(session_.value());
   return offer_ == Offer::Lapsed || (offer_ == Offer::Open && !serving);
 }
 
-Task<> Candidate::leave(bool still_holds) {
+Task<> Controller::leave(bool still_holds) {
   if (term_ && still_holds) {
     // Brokers would go on placing replicas on this node, and sending clients to it.
     auto members = std::make_shared<Membership>(*term_->context.members);
@@ -56,13 +56,14 @@ Task<> Candidate::leave(bool still_holds) {
     term_->channels->drain(farewell_patience, [told] { told.deliver(true); });
     co_await told;
   }
-  end_term(still_holds ? "it is stopping" : "it is stopping, and another has the role");
+  on_controller_resignation(still_holds ? "it is stopping"
+                                        : "it is stopping, and another has the role");
   const auto closed = host_.close_session();
   co_await closed;
   stop();
 }
 
-void Candidate::stop(Error refusal) {
+void Controller::stop(Error refusal) {
   stopped_ = true;
   final_refusal_ = std::move(refusal);
   host_.quit();

@@ -24,14 +24,14 @@ Task<store::Status> write_once(Host& host, store::Multi multi) {
 
 } // namespace
 
-Task<Throne> read_throne(Host& host) {
+Task<ControllerZnodes> read_controller_znodes(Host& host) {
   // The epoch goes first: a claim that rests on it then fails if anyone has won since.
   Reads reads;
   reads.synced().data(paths::controller_epoch).data(paths::controller).exists(paths::migration);
   reads.exists(paths::hand_back);
   auto nodes = co_await reads.from(host);
-  co_return Throne{std::move(nodes[0]), std::move(nodes[1]), std::move(nodes[2]),
-                   std::move(nodes[3])};
+  co_return ControllerZnodes{std::move(nodes[0]), std::move(nodes[1]), std::move(nodes[2]),
+                             std::move(nodes[3])};
 }
 
 Task<std::vector<store::Op>> missing_persistent_paths(Host& host) {
@@ -95,19 +95,18 @@ Task<Error> check_id_holds_no_replica(Host& host, BrokerId id) {
 }
 
 Task<std::optional<store::Version>> claim(Host& host, const ControllerSetup& setup,
-                                          store::SessionId session, const Throne& throne,
+                                          store::SessionId session, const ControllerZnodes& role,
                                           ControllerEpoch epoch) {
-  const store::Version version =
-      absent(throne.epoch) ? store::Version() : throne.epoch.stat.version;
+  const store::Version version = absent(role.epoch) ? store::Version() : role.epoch.stat.version;
   store::Multi multi;
-  if (absent(throne.epoch)) {
+  if (absent(role.epoch)) {
     multi.ops.push_back(store::Op::create(paths::controller_epoch,
                                           znodes::encode_controller_epoch(ControllerEpoch())));
   }
   multi.ops.push_back(
       store::Op::set(paths::controller_epoch, znodes::encode_controller_epoch(epoch), version));
-  if (!absent(throne.controller)) {
-    multi.ops.push_back(store::Op::remove(paths::controller, throne.controller.stat.version));
+  if (!absent(role.controller)) {
+    multi.ops.push_back(store::Op::remove(paths::controller, role.controller.stat.version));
   }
   const znodes::Controller self{setup.id, znodes::Controller::Kind::Regent, setup.endpoints};
   multi.ops.push_back(
@@ -120,7 +119,7 @@ Task<std::optional<store::Version>> claim(Host& host, const ControllerSetup& set
   }
   bool won = status == store::Status::Ok;
   if (status == store::Status::ReplyLost) {
-    const Throne now = co_await read_throne(host);
+    const ControllerZnodes now = co_await read_controller_znodes(host);
     won = now.owned_by(session);
   }
   co_return won ? std::optional(version.next()) : std::nullopt;
@@ -138,9 +137,9 @@ Task<bool> offer(Host& host, const ControllerSetup& setup, store::Version fence)
 Task<bool> release(Host& host, store::SessionId session, store::Version fence) {
   store::Status status = store::Status::ReplyLost;
   for (Rounds rounds;; rounds.next()) {
-    const Throne throne = co_await read_throne(host);
-    if (!throne.owned_by(session) || status != store::Status::ReplyLost) {
-      co_return !throne.owned_by(session);
+    const ControllerZnodes role = co_await read_controller_znodes(host);
+    if (!role.owned_by(session) || status != store::Status::ReplyLost) {
+      co_return !role.owned_by(session);
     }
     // Without the check, this could remove the znode of someone who has won since the read.
     store::Multi multi = fenced_multi(fence);

@@ -9,7 +9,7 @@
 namespace regent {
 
 /// The znodes that say who the controller is.
-struct Throne {
+struct ControllerZnodes {
   store::Node epoch;
   store::Node controller;
   store::Node migration;
@@ -22,7 +22,7 @@ struct Throne {
   }
 };
 
-Task<Throne> read_throne(Host& host);
+Task<ControllerZnodes> read_controller_znodes(Host& host);
 
 /// What it takes to have all of Kafka's and Regent's persistent paths.
 Task<std::vector<store::Op>> missing_persistent_paths(Host& host);
@@ -35,7 +35,7 @@ Task<Error> check_id_holds_no_replica(Host& host, BrokerId id);
 /// In one multi, raises the epoch to `epoch` and takes /controller, from its holder if it has one.
 /// Returns the fence for the term, or nothing if either znode has changed since `throne` was read.
 Task<std::optional<store::Version>> claim(Host& host, const ControllerSetup& setup,
-                                          store::SessionId session, const Throne& throne,
+                                          store::SessionId session, const ControllerZnodes& role,
                                           ControllerEpoch epoch);
 
 /// Marks /controller as leaving, so that any standby displaces its holder. The znode stays until

@@ -29,7 +29,7 @@ public:
 
 class NodeWatcher : public Child {
 public:
-  virtual void watch(std::vector<Sighting> nodes) = 0;
+  virtual void watch(std::vector<SeenZnode> nodes) = 0;
 };
 
 class StateMachine : public Child {

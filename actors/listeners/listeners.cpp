@@ -41,7 +41,7 @@ NodeListenerSpec partition_modifications_listener() {
           }};
 }
 
-Sighting Sighting::of(std::string path, const store::Node& node) {
+SeenZnode SeenZnode::of(std::string path, const store::Node& node) {
   // One that may not be read is there all the same.
   if (node.status == store::Status::NoNode) {
     return {.path = std::move(path)};

@@ -39,19 +39,19 @@ struct NodeListenerSpec {
 [[nodiscard]] NodeListenerSpec partition_modifications_listener();
 
 /// A znode as the controller last read it. Any difference from this is a change.
-struct Sighting {
+struct SeenZnode {
   std::string path;
   /// Absent if there was no znode.
   std::optional<store::Version> version;
   /// Zero where it is not known.
   store::Zxid created;
 
-  [[nodiscard]] static Sighting of(std::string path, const store::Node& node);
+  [[nodiscard]] static SeenZnode of(std::string path, const store::Node& node);
 };
 
 /// A znode is watched from now until it is next seen to go.
 struct WatchNodes {
-  std::vector<Sighting> nodes;
+  std::vector<SeenZnode> nodes;
 };
 
 } // namespace regent

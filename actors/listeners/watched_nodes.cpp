@@ -4,8 +4,8 @@
 
 namespace regent {
 
-void WatchedNodes::add(std::vector<Sighting> nodes) {
-  for (Sighting& node : nodes) {
+void WatchedNodes::add(std::vector<SeenZnode> nodes) {
+  for (SeenZnode& node : nodes) {
     if (seen_.try_emplace(node.path, Seen{node.version, node.created}).second) {
       due_.insert(std::move(node.path));
     }
@@ -41,7 +41,7 @@ std::vector<std::string> WatchedNodes::compare(const std::vector<store::Read>& r
   std::vector<std::string> changed;
   for (std::size_t index = 0; index < reads.size(); ++index) {
     const std::string& path = reads[index].path;
-    const Sighting now = Sighting::of({}, nodes.at(index));
+    const SeenZnode now = SeenZnode::of({}, nodes.at(index));
     const Seen was = std::exchange(seen_.at(path), Seen{now.version, now.created});
 
     const bool replaced = was.created != store::Zxid{} && was.created != now.created;

@@ -19,7 +19,7 @@ public:
 
   explicit WatchedNodes(store::Watch watch) : watch_(watch) {}
 
-  void add(std::vector<Sighting> nodes);
+  void add(std::vector<SeenZnode> nodes);
   void watch_fired(const std::string& path);
   /// Makes one batch of the znodes without a watch due.
   void poll();

@@ -28,7 +28,7 @@ std::string_view harm_of(const ControllerContext& context, const PartitionChange
     return "it is the leader";
   }
   if (step.to == ReplicaStatus::ReplicaDeletionStarted && contains(leadership.isr, step.broker) &&
-      !context.at(change.key.topic).doomed()) {
+      !context.at(change.key.topic).being_deleted()) {
     return "it is the last in-sync replica";
   }
   return {};
@@ -55,7 +55,7 @@ void take_effect(const ControllerContext& context, PartitionChange& change, Repl
     }
     break;
   case ReplicaStatus::ReplicaDeletionStarted:
-    if (context.at(change.key.topic).doomed()) {
+    if (context.at(change.key.topic).being_deleted()) {
       change.orders.give(broker, Order::Kind::DeleteTopic);
     } else if (stored) {
       change.orders.give(broker, Order::Kind::DeleteReplica);

@@ -1,5 +1,5 @@
-#include "actors/controller/controller_actor.hpp"
 #include "actors/controller/rules/preflight.hpp"
+#include "actors/controller_actor.hpp"
 #include "runtime/embed/blocking.hpp"
 #include "runtime/embed/broker_host.hpp"
 #include "runtime/embed/cluster.hpp"

@@ -124,13 +124,13 @@ Json brokers_json(const ClusterState& cluster, const std::map<BrokerId, ChannelR
   return brokers;
 }
 
-Json cluster_json(const ClusterState& cluster, const Recorder& recorder) {
+Json cluster_json(const ClusterState& cluster, const ControllerStats& stats) {
   const auto set_aside = [](const SetAside& znode) {
     return Json{{"path", znode.path}, {"cause", znode.cause}};
   };
   return {{"topics", cluster.statistics.topics},
           {"partitions", cluster.statistics.partitions},
-          {"brokers", brokers_json(cluster, recorder.channels())},
+          {"brokers", brokers_json(cluster, stats.channels())},
           {"offline", partitions_where(cluster, is_offline)},
           {"under_replicated", partitions_where(cluster, is_under_replicated)},
           {"moving", partitions_where(cluster, is_moving)},
@@ -179,9 +179,9 @@ Json wait_json(const Explanation::Wait& wait) {
 
 } // namespace
 
-std::string status_document(BrokerId node, const Recorder& recorder,
+std::string status_document(BrokerId node, const ControllerStats& stats,
                             const Result<ClusterState>& cluster) {
-  const Standing standing = recorder.standing();
+  const Standing standing = stats.standing();
   Json document{
       {"id", node.value()},
       {"role", role_name(standing.role)},
@@ -190,7 +190,7 @@ std::string status_document(BrokerId node, const Recorder& recorder,
       {"unready_because", standing.unready.empty() ? Json() : Json(standing.unready)},
       {"queued_events", standing.queued_events}};
   if (cluster) {
-    document["cluster"] = cluster_json(*cluster, recorder);
+    document["cluster"] = cluster_json(*cluster, stats);
   } else {
     document["error"] = error_json(cluster.error());
   }

@@ -1,7 +1,7 @@
 // The JSON of /status and /why. It is all ASCII, whatever the names in it.
 #pragma once
 
-#include "runtime/monitor/recorder.hpp"
+#include "runtime/monitor/controller_stats.hpp"
 
 #include <regent/explain.hpp>
 
@@ -11,7 +11,7 @@ namespace regent::monitor {
 
 /// What is known of the node even if its controller does not answer, and then the cluster or the
 /// error.
-[[nodiscard]] std::string status_document(BrokerId node, const Recorder& recorder,
+[[nodiscard]] std::string status_document(BrokerId node, const ControllerStats& stats,
                                           const Result<ClusterState>& cluster);
 
 [[nodiscard]] std::string why_document(const ExplainTopic& question, const Explanation& answer);

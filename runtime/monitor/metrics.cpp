@@ -29,32 +29,33 @@ constexpr std::array<Quantile, 6> quantiles{{{"0.50", 0.5},
                                              {"0.99", 0.99},
                                              {"0.999", 0.999}}};
 
-struct TimedActivity {
-  Activity activity;
+struct TimedState {
+  ControllerState state;
   const char* name;
   const char* subject;
 };
 
-constexpr std::array<TimedActivity, 16> timed_activities{{
-    {Activity::BrokerChange, "LeaderElection", "brokers that come or go"},
-    {Activity::ControllerChange, "ControllerChange", "changes of controller"},
-    {Activity::TopicChange, "TopicChange", "new topics and partitions"},
-    {Activity::TopicDeletion, "TopicDeletion", "topic deletions"},
-    {Activity::PartitionReassignment, "PartitionReassignment", "reassignments"},
-    {Activity::ListPartitionReassignment, "ListPartitionReassignment", "listings of reassignments"},
-    {Activity::AutoLeaderBalance, "AutoLeaderBalance", "checks of leader balance"},
-    {Activity::ManualLeaderBalance, "ManualLeaderBalance", "requested elections"},
-    {Activity::ControlledShutdown, "ControlledShutdown", "controlled shutdowns"},
-    {Activity::IsrChange, "IsrChange", "ISR changes"},
-    {Activity::LeaderAndIsrResponseReceived, "LeaderAndIsrResponseReceived",
+constexpr std::array<TimedState, 16> timed_states{{
+    {ControllerState::BrokerChange, "LeaderElection", "brokers that come or go"},
+    {ControllerState::ControllerChange, "ControllerChange", "changes of controller"},
+    {ControllerState::TopicChange, "TopicChange", "new topics and partitions"},
+    {ControllerState::TopicDeletion, "TopicDeletion", "topic deletions"},
+    {ControllerState::PartitionReassignment, "PartitionReassignment", "reassignments"},
+    {ControllerState::ListPartitionReassignment, "ListPartitionReassignment",
+     "listings of reassignments"},
+    {ControllerState::AutoLeaderBalance, "AutoLeaderBalance", "checks of leader balance"},
+    {ControllerState::ManualLeaderBalance, "ManualLeaderBalance", "requested elections"},
+    {ControllerState::ControlledShutdown, "ControlledShutdown", "controlled shutdowns"},
+    {ControllerState::IsrChange, "IsrChange", "ISR changes"},
+    {ControllerState::LeaderAndIsrResponseReceived, "LeaderAndIsrResponseReceived",
      "LeaderAndIsr responses that name a failed disk"},
-    {Activity::LogDirChange, "LogDirChange", "notices of failed disks"},
-    {Activity::ControllerShutdown, "ControllerShutdown", "the controller's own shutdown"},
-    {Activity::UncleanLeaderElectionEnable, "UncleanLeaderElectionEnable",
+    {ControllerState::LogDirChange, "LogDirChange", "notices of failed disks"},
+    {ControllerState::ControllerShutdown, "ControllerShutdown", "the controller's own shutdown"},
+    {ControllerState::UncleanLeaderElectionEnable, "UncleanLeaderElectionEnable",
      "nothing: all config changes count under the topic's timer"},
-    {Activity::TopicUncleanLeaderElectionEnable, "TopicUncleanLeaderElectionEnable",
+    {ControllerState::TopicUncleanLeaderElectionEnable, "TopicUncleanLeaderElectionEnable",
      "config changes, which may allow unclean elections"},
-    {Activity::UpdateFeatures, "UpdateFeatures", "nothing: ZooKeeper mode has no features"},
+    {ControllerState::UpdateFeatures, "UpdateFeatures", "nothing: ZooKeeper mode has no features"},
 }};
 
 /// From the type and the name of an MBean under kafka.controller.
@@ -121,7 +122,7 @@ void add_controller_gauges(Exposition& out, const Standing& standing) {
     out.gauge(exported("KafkaController", name), help, value);
   };
   gauge("ActiveControllerCount", "1 on the active controller", standing.role == Role::Active);
-  gauge("ControllerState", "Kafka's number for the kind of event in hand", standing.activity);
+  gauge("ControllerState", "Kafka's number for the kind of event in hand", standing.state);
   gauge("ZkMigrationState", "Always 4: ZooKeeper mode", zk_migration_state);
   gauge("ActiveBrokerCount", "Registered brokers", standing.term.brokers);
   gauge("FencedBrokerCount", "Always 0 in ZooKeeper mode", 0);
@@ -138,26 +139,26 @@ void add_controller_gauges(Exposition& out, const Standing& standing) {
         now.replicas_ineligible_to_delete);
 }
 
-void add_event_metrics(Exposition& out, const Recorder& recorder, const Standing& standing) {
-  const Instant now = recorder.now();
+void add_event_metrics(Exposition& out, const ControllerStats& stats, const Standing& standing) {
+  const Instant now = stats.now();
   out.counter(exported("ControllerStats", "UncleanLeaderElections_total"),
               "Elections of a leader from outside the ISR",
               standing.totals.unclean_leader_elections);
-  for (const TimedActivity& timed : timed_activities) {
+  for (const TimedState& timed : timed_states) {
     out.timer(exported("ControllerStats", fmt::format("{}RateAndTimeMs", timed.name)),
-              fmt::format("spent on {}", timed.subject), recorder.turn_time(timed.activity), now);
+              fmt::format("spent on {}", timed.subject), stats.turn_time(timed.state), now);
   }
   out.gauge(exported("ControllerEventManager", "EventQueueSize"), "Events that await their turn",
             standing.queued_events);
   out.timer(exported("ControllerEventManager", "EventQueueTimeMs"),
-            "spent by an event in the queue", recorder.queue_time(), now);
+            "spent by an event in the queue", stats.queue_time(), now);
 }
 
-void add_channel_metrics(Exposition& out, const Recorder& recorder) {
+void add_channel_metrics(Exposition& out, const ControllerStats& stats) {
   constexpr std::string_view type = "ControllerChannelManager";
-  const Instant now = recorder.now();
+  const Instant now = stats.now();
   std::size_t total = 0;
-  for (const auto& [broker, channel] : recorder.channels()) {
+  for (const auto& [broker, channel] : stats.channels()) {
     const Labels labels{{"broker_id", std::to_string(broker.value())}};
     // Kafka does not count the request in flight.
     const std::size_t queued = std::max<std::size_t>(channel.backlog.requests, 1) - 1;
@@ -173,7 +174,7 @@ void add_channel_metrics(Exposition& out, const Recorder& recorder) {
   out.gauge(exported(type, "TotalQueueSize"), "Requests yet to be sent to all brokers", total);
 }
 
-void add_own_metrics(Exposition& out, const Recorder& recorder, const Standing& standing) {
+void add_own_metrics(Exposition& out, const ControllerStats& stats, const Standing& standing) {
   const TermGauges& term = standing.term;
   out.gauge("regent_ready", "1 while /readyz answers 200", standing.unready.empty());
   out.gauge("regent_controller_epoch", "The epoch of this node's term", term.epoch.value());
@@ -189,23 +190,23 @@ void add_own_metrics(Exposition& out, const Recorder& recorder, const Standing& 
   out.counter("regent_refused_transitions_total", "Anything but 0 is a fault in Regent",
               standing.totals.refused_transitions);
   out.histogram("regent_store_read_duration_seconds", "From sending a batch of reads to its answer",
-                recorder.reads().seconds);
-  out.histogram("regent_store_read_batch_size", "Reads in a batch", recorder.reads().sizes);
+                stats.reads().seconds);
+  out.histogram("regent_store_read_batch_size", "Reads in a batch", stats.reads().sizes);
   out.histogram("regent_store_write_duration_seconds", "From sending a multi to its answer",
-                recorder.writes().seconds);
+                stats.writes().seconds);
   out.histogram("regent_store_write_batch_size", "Operations in a multi, checks included",
-                recorder.writes().sizes);
+                stats.writes().sizes);
 }
 
 } // namespace
 
-std::string metrics_text(const Recorder& recorder) {
-  const Standing standing = recorder.standing();
+std::string metrics_text(const ControllerStats& stats) {
+  const Standing standing = stats.standing();
   Exposition out;
   add_controller_gauges(out, standing);
-  add_event_metrics(out, recorder, standing);
-  add_channel_metrics(out, recorder);
-  add_own_metrics(out, recorder, standing);
+  add_event_metrics(out, stats, standing);
+  add_channel_metrics(out, stats);
+  add_own_metrics(out, stats, standing);
   return out.text();
 }
 

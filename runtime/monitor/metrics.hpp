@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/monitor/recorder.hpp"
+#include "runtime/monitor/controller_stats.hpp"
 
 #include <string>
 
@@ -8,6 +8,6 @@ namespace regent::monitor {
 
 /// In Prometheus's text format. Kafka's metrics have the names that the JMX exporter's usual rules
 /// for Kafka give them.
-[[nodiscard]] std::string metrics_text(const Recorder& recorder);
+[[nodiscard]] std::string metrics_text(const ControllerStats& stats);
 
 } // namespace regent::monitor

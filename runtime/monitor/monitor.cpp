@@ -10,10 +10,10 @@ constexpr std::chrono::seconds controller_patience{5};
 
 Monitor::Monitor(HttpServer server, NodeSetup& setup)
     : node_(setup.id), server_(std::move(server)) {
-  setup.instruments = recorder_;
-  setup.on_role_change = [recorder = recorder_,
+  setup.instruments = stats_;
+  setup.on_role_change = [stats = stats_,
                           tell = std::move(setup.on_role_change)](const RoleChange& change) {
-    recorder->role_changed(change);
+    stats->role_changed(change);
     if (tell) {
       tell(change);
     }
@@ -30,7 +30,7 @@ void Monitor::serve(ControllerActor controller) {
   const auto submit = [controller = std::move(controller)](event::Request request) {
     compat::post(controller, Event{std::move(request)});
   };
-  pages_.emplace(node_, recorder_, Inquirer(submit, controller_patience));
+  pages_.emplace(node_, stats_, Inquirer(submit, controller_patience));
   server_.serve([this](const HttpRequest& request) { return pages_->answer(request); });
 }
 

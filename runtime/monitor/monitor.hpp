@@ -22,7 +22,7 @@ public:
 
 private:
   BrokerId node_;
-  std::shared_ptr<Recorder> recorder_ = std::make_shared<Recorder>();
+  std::shared_ptr<ControllerStats> stats_ = std::make_shared<ControllerStats>();
   std::optional<Pages> pages_;
   /// Last, as its threads use the rest.
   HttpServer server_;

@@ -53,12 +53,12 @@ Result<PartitionId> parse_partition_number(std::string_view text) {
   return PartitionId(number);
 }
 
-Pages::Pages(BrokerId node, std::shared_ptr<const Recorder> recorder, Inquirer inquirer)
-    : node_(node), recorder_(std::move(recorder)), inquirer_(std::move(inquirer)) {}
+Pages::Pages(BrokerId node, std::shared_ptr<const ControllerStats> stats, Inquirer inquirer)
+    : node_(node), stats_(std::move(stats)), inquirer_(std::move(inquirer)) {}
 
 HttpResponse Pages::answer(const HttpRequest& request) const {
   if (request.path == "/metrics") {
-    return {200, metrics_text(*recorder_), metrics_type};
+    return {200, metrics_text(*stats_), metrics_type};
   }
   if (request.path == "/healthz") {
     return health();
@@ -78,7 +78,7 @@ HttpResponse Pages::answer(const HttpRequest& request) const {
 template <class Request>
 Result<typename Request::Response> Pages::ask(Request request) const {
   // A standby would say the same, but only once ZooKeeper had let it end its turn.
-  if (recorder_->standing().role != Role::Active) {
+  if (stats_->standing().role != Role::Active) {
     return failure(ErrorCode::NotController,
                    "node {} is a standby; only the active controller knows the cluster", node_);
   }
@@ -87,7 +87,7 @@ Result<typename Request::Response> Pages::ask(Request request) const {
 
 HttpResponse Pages::status() const {
   const auto cluster = ask(DescribeCluster{});
-  return {cluster ? 200 : http_status(cluster.error()), status_document(node_, *recorder_, cluster),
+  return {cluster ? 200 : http_status(cluster.error()), status_document(node_, *stats_, cluster),
           json_type};
 }
 
@@ -101,12 +101,12 @@ HttpResponse Pages::why(const HttpRequest& request) const {
 }
 
 HttpResponse Pages::health() const {
-  return recorder_->standing().role == Role::Stopped ? HttpResponse{503, "stopped\n"}
-                                                     : HttpResponse{200, "ok\n"};
+  return stats_->standing().role == Role::Stopped ? HttpResponse{503, "stopped\n"}
+                                                  : HttpResponse{200, "ok\n"};
 }
 
 HttpResponse Pages::readiness() const {
-  const Standing standing = recorder_->standing();
+  const Standing standing = stats_->standing();
   if (!standing.unready.empty()) {
     return {503, fmt::format("not ready: {}\n", printable(standing.unready))};
   }

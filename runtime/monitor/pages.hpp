@@ -1,9 +1,9 @@
 // What is served at each path.
 #pragma once
 
+#include "runtime/monitor/controller_stats.hpp"
 #include "runtime/monitor/http.hpp"
 #include "runtime/monitor/inquirer.hpp"
-#include "runtime/monitor/recorder.hpp"
 
 namespace regent::monitor {
 
@@ -12,7 +12,7 @@ namespace regent::monitor {
 /// Only /status and /why ask the controller. The rest answer whatever it is doing.
 class Pages {
 public:
-  Pages(BrokerId node, std::shared_ptr<const Recorder> recorder, Inquirer inquirer);
+  Pages(BrokerId node, std::shared_ptr<const ControllerStats> stats, Inquirer inquirer);
 
   /// From any thread.
   [[nodiscard]] HttpResponse answer(const HttpRequest& request) const;
@@ -28,7 +28,7 @@ private:
   [[nodiscard]] HttpResponse readiness() const;
 
   BrokerId node_;
-  std::shared_ptr<const Recorder> recorder_;
+  std::shared_ptr<const ControllerStats> stats_;
   Inquirer inquirer_;
 };
 

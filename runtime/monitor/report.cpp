@@ -3,7 +3,7 @@
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
 #include "runtime/monitor/json.hpp"
-#include "runtime/tools/table.hpp"
+#include "tools/table.hpp"
 
 #include <absl/strings/str_replace.h>
 

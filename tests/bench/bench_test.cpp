@@ -1,5 +1,5 @@
-#include "runtime/bench/bench.hpp"
-#include "runtime/bench/report.hpp"
+#include "benchmarks/events/bench.hpp"
+#include "benchmarks/events/report.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -1,6 +1,6 @@
 #include "actors/channels/channel_manager_actor.hpp"
 
-#include "runtime/testkit/scheduler.hpp"
+#include "testkit/scheduler.hpp"
 #include "tests/channels/requests.hpp"
 
 #include <catch2/catch.hpp>

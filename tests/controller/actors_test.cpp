@@ -1,7 +1,7 @@
 // The controller's own actors: the two state machines alone, the listeners, and their deaths.
 #include "actors/state_machines/partition_state_machine.hpp"
 #include "actors/state_machines/replica_state_machine.hpp"
-#include "runtime/testkit/world.hpp"
+#include "testkit/world.hpp"
 #include "tests/controller/cluster.hpp"
 
 namespace regent::test {

@@ -21,8 +21,8 @@ add_executable(regent_fuzzer)
 add_group(wire messages/wire/*.cpp tests/wire/samples.cpp tests/fuzz/wire_target.cpp)
 add_group(znode messages/znodes/*.cpp tests/fuzz/znode_target.cpp
   messages/cluster.cpp messages/error.cpp messages/ids.cpp)
-add_group(text runtime/tools/properties/properties.cpp tests/fuzz/properties_target.cpp
-  runtime/testkit/scenario/arguments.cpp runtime/testkit/scenario/script.cpp
+add_group(text tools/properties/properties.cpp tests/fuzz/properties_target.cpp
+  testkit/scenario/arguments.cpp testkit/scenario/script.cpp
   tests/fuzz/scenario_target.cpp tests/support/locations.cpp tests/fuzz/entry.cpp)
 
 set(instruments -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
@@ -31,6 +31,7 @@ target_compile_features(regent_fuzzer PRIVATE cxx_std_20)
 target_compile_options(regent_fuzzer PRIVATE -O1 -gline-tables-only ${instruments})
 target_compile_definitions(regent_fuzzer PRIVATE _GLIBCXX_ASSERTIONS
   REGENT_SOURCE_DIR="${root}" REGENT_BINARY_DIR="${PROJECT_BINARY_DIR}")
-target_include_directories(regent_fuzzer PRIVATE ${root} ${root}/messages/include)
+target_include_directories(regent_fuzzer PRIVATE ${root} ${root}/messages/include
+  ${root}/testkit/include)
 target_link_options(regent_fuzzer PRIVATE ${instruments})
 target_link_libraries(regent_fuzzer PRIVATE absl::btree absl::strings fmt::fmt simdjson::simdjson)

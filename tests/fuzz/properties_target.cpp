@@ -1,6 +1,6 @@
 // The reader of `--config` files.
-#include "runtime/tools/properties/properties.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tools/properties/properties.hpp"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,5 @@
 // A scenario's text, and the arguments of its commands. No command is run.
-#include "runtime/testkit/scenario/arguments.hpp"
+#include "testkit/scenario/arguments.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/locations.hpp"
 

@@ -4,7 +4,7 @@
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 #include "runtime/store/memory_ensemble.hpp"
-#include "runtime/tools/hand_back/hand_back.hpp"
+#include "tools/hand_back/hand_back.hpp"
 
 namespace regent::tools {
 namespace {

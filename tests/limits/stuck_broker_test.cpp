@@ -1,7 +1,7 @@
 // A broker that takes connections and requests over TCP and never answers, beside three that do.
 #include "actors/channels/request_queue.hpp"
-#include "actors/controller/controller_actor.hpp"
 #include "actors/controller/term/history.hpp"
+#include "actors/controller_actor.hpp"
 #include "messages/overloaded.hpp"
 #include "messages/owned.hpp"
 #include "messages/znodes/paths.hpp"
@@ -117,7 +117,7 @@ struct BacklogWatch final : Instruments {
   [[nodiscard]] Instant now() const override { return {}; }
   void queue_changed(std::size_t /*events*/) override {}
   void event_taken(Instant /*queued*/) override {}
-  void turn_began(Activity /*activity*/) override {}
+  void turn_began(ControllerState /*activity*/) override {}
   void turn_ended(const std::optional<TermGauges>& /*term*/) override {}
   void readiness_changed(bool /*has_session*/, bool /*ready*/) override {}
   void store_read(std::size_t /*reads*/, Instant /*sent*/) override {}

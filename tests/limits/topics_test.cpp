@@ -1,5 +1,5 @@
 // How much a request may create. What is refused leaves the store as it was.
-#include "actors/controller/rules/topic_requests.hpp"
+#include "actors/modules/topics/topic_requests.hpp"
 #include "messages/limits.hpp"
 #include "messages/znodes/paths.hpp"
 

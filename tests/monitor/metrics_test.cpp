@@ -197,7 +197,7 @@ TEST_CASE("a controller that waits for its store still has metrics, and becomes 
   CHECK(cluster.metrics().at(queue_size) >= 1);
   CHECK(cluster.get({"/readyz"}).body == "active\n");
 
-  cluster.recorder().time += 7s;
+  cluster.stats().time += 7s;
   CHECK(cluster.get({"/healthz"}).status == 200);
   CHECK(cluster.get({"/readyz"}).status == 503);
   CHECK_THAT(cluster.get({"/readyz"}).body, Contains("no progress for 7 s"));
@@ -218,7 +218,7 @@ TEST_CASE("a controller that waits for its store still has metrics, and becomes 
   CHECK(rise("regent_store_read_batch_size_sum") >= 1);
   CHECK(rise("regent_store_read_duration_seconds_count") >= 1);
 
-  cluster.recorder().time += 6min;
+  cluster.stats().time += 6min;
   CHECK(cluster.metrics().at(slowest) == 0);
 }
 
@@ -233,7 +233,7 @@ TEST_CASE("a silent broker's backlog shows, and goes with the broker") {
   CHECK(stuck.at(R"(regent_channel_queued_partitions{broker_id="2"})") == 2);
   CHECK_THAT(cluster.status_text(), Contains("requests 2, partitions 2"));
 
-  cluster.recorder().time += 250ms;
+  cluster.stats().time += 250ms;
   cluster.thaw(2);
   CHECK(cluster.metrics().at(queued) == 0);
   CHECK(cluster.metrics().at(
@@ -260,7 +260,7 @@ TEST_CASE("a standby is ready once it has read ahead, and says why when it is no
   CHECK(cluster.get({"/readyz"}, 101).body == "standby\n");
 
   SECTION("without a session") {
-    cluster.recorder(101).readiness_changed(false, false);
+    cluster.stats(101).readiness_changed(false, false);
     CHECK_THAT(cluster.get({"/readyz"}, 101).body, Contains("waiting for a ZooKeeper session"));
   }
   SECTION("with a broker that it could not serve") {

@@ -161,7 +161,7 @@ TEST_CASE("a busy controller says so, and questions do not pile up in its queue"
   WatchedCluster cluster;
   cluster.hold(Match<testkit::Commit>());
   cluster.create_topic("t", {{1}});
-  const std::size_t queued = cluster.recorder().standing().queued_events;
+  const std::size_t queued = cluster.stats().standing().queued_events;
   for (int question = 0; question < 10; ++question) {
     const monitor::HttpResponse status = cluster.get({"/status"});
     CHECK(status.status == 503);
@@ -169,7 +169,7 @@ TEST_CASE("a busy controller says so, and questions do not pile up in its queue"
     CHECK_THAT(report.output, Contains("active at epoch 1"));
     CHECK_THAT(report.error.message, Contains("the controller is busy"));
   }
-  CHECK(cluster.recorder().standing().queued_events == queued + 4);
+  CHECK(cluster.stats().standing().queued_events == queued + 4);
   cluster.release();
   CHECK(cluster.get({"/status"}).status == 200);
 }

@@ -1,6 +1,6 @@
 #include "tests/monitor/watched_cluster.hpp"
 
-#include "runtime/testkit/internal.hpp"
+#include "testkit/internal.hpp"
 
 #include <sstream>
 
@@ -43,7 +43,7 @@ std::size_t occurrences(std::string_view text, std::string_view part) {
 WatchedCluster::WatchedCluster(const testkit::Options& options)
     : Cluster(without_controllers(options)) {
   world_of(*this).adjust_controller = [this](ControllerSetup& setup) {
-    const auto watcher = recorders_[setup.id] = std::make_shared<StillRecorder>();
+    const auto watcher = all_stats_[setup.id] = std::make_shared<StillStats>();
     setup.instruments = watcher;
     setup.on_role_change = [watcher, tell = setup.on_role_change](const RoleChange& change) {
       watcher->role_changed(change);

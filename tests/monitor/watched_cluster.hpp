@@ -30,7 +30,7 @@ using Series = std::map<std::string, double>;
 [[nodiscard]] Series series_in(const std::string& exposition);
 [[nodiscard]] std::size_t occurrences(std::string_view text, std::string_view part);
 
-class StillRecorder final : public monitor::Recorder {
+class StillStats final : public monitor::ControllerStats {
 public:
   [[nodiscard]] Instant now() const override { return time; }
 
@@ -42,7 +42,7 @@ class WatchedCluster : public testkit::Cluster {
 public:
   explicit WatchedCluster(const testkit::Options& options = {});
 
-  [[nodiscard]] StillRecorder& recorder(testkit::Node node = 100) { return *recorders_.at(node); }
+  [[nodiscard]] StillStats& stats(testkit::Node node = 100) { return *all_stats_.at(node); }
   [[nodiscard]] monitor::HttpResponse get(const monitor::HttpRequest& request,
                                           testkit::Node node = 100);
   [[nodiscard]] Series metrics(testkit::Node node = 100);
@@ -56,7 +56,7 @@ public:
   void mark_for_deletion(const std::string& topic = "t");
 
 private:
-  std::map<testkit::Node, std::shared_ptr<StillRecorder>> recorders_;
+  std::map<testkit::Node, std::shared_ptr<StillStats>> all_stats_;
   std::map<testkit::Node, monitor::Pages> pages_;
 };
 

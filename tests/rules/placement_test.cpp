@@ -1,4 +1,4 @@
-#include "actors/controller/rules/placement.hpp"
+#include "actors/modules/topics/placement.hpp"
 
 #include "messages/broker_list.hpp"
 #include "tests/rules/brokers.hpp"

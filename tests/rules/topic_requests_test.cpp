@@ -1,6 +1,6 @@
-#include "actors/controller/rules/topic_requests.hpp"
+#include "actors/modules/topics/topic_requests.hpp"
 
-#include "actors/controller/rules/topic_config.hpp"
+#include "actors/modules/topics/topic_config.hpp"
 #include "messages/store.hpp"
 #include "tests/rules/brokers.hpp"
 

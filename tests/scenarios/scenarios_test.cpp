@@ -1,4 +1,4 @@
-#include "runtime/testkit/scenario/runner.hpp"
+#include "testkit/scenario/runner.hpp"
 #include "tests/support/locations.hpp"
 #include "tests/support/process.hpp"
 

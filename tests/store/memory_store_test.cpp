@@ -1,6 +1,6 @@
 // What the in-memory store offers beyond the contract.
 #include "runtime/store/memory_store.hpp"
-#include "runtime/testkit/scheduler.hpp"
+#include "testkit/scheduler.hpp"
 #include "tests/store/client.hpp"
 
 #include <thread>

@@ -1,5 +1,5 @@
 // The fixture with whole controllers in it.
-#include "runtime/testkit/internal.hpp"
+#include "testkit/internal.hpp"
 #include "tests/testkit/shard_broker.hpp"
 
 #include <catch2/catch.hpp>

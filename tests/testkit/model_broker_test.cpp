@@ -1,4 +1,4 @@
-#include "runtime/testkit/model_broker.hpp"
+#include "testkit/model_broker.hpp"
 
 #include <catch2/catch.hpp>
 #include <regent/testkit/catch2.hpp>

@@ -1,6 +1,6 @@
 // The kit's own parts, with no controller: the store and links as an actor alone sees them.
 #include "actors/channels/channel_manager_actor.hpp"
-#include "runtime/testkit/internal.hpp"
+#include "testkit/internal.hpp"
 
 #include <catch2/catch.hpp>
 #include <regent/testkit/catch2.hpp>

@@ -1,5 +1,5 @@
-#include "runtime/tools/survey/reports.hpp"
 #include "tests/tools/views.hpp"
+#include "tools/survey/reports.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -33,8 +33,8 @@ TEST_CASE_METHOD(FitnessFixture, "every obstacle is listed") {
   broker(1).info.endpoints.push_back({"OUTSIDE", "kafka1", 9093, "SSL"});
   static_config(2)["authorizer.class.name"] = "some.Authorizer";
   static_config(2)["zookeeper.set.acl"] = "true";
-  view.throne.migration.status = store::Status::Ok;
-  view.throne.epoch = {.status = store::Status::Ok, .data = "seven"};
+  view.role.migration.status = store::Status::Ok;
+  view.role.epoch = {.status = store::Status::Ok, .data = "seven"};
   CHECK(judge().verdict() == survey::Verdict::No);
   CHECK(judge().obstacles.size() == 7);
   for (const auto* words : {"id 1 is in use", "uses SSL", "listener names", "some.Authorizer",

@@ -1,5 +1,5 @@
-#include "runtime/tools/survey/reports.hpp"
 #include "tests/tools/views.hpp"
+#include "tools/survey/reports.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -118,7 +118,7 @@ TEST_CASE_METHOD(ForecastFixture, "it never says safe from a guess") {
     view.topics["a"].partitions[0].leadership = {};
   }
   SECTION("no controller") {
-    view.throne.controller = {};
+    view.role.controller = {};
   }
   SECTION("brokers on the move") {
     view.brokers_changed = true;

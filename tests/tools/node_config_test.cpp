@@ -1,4 +1,4 @@
-#include "runtime/tools/config/node_config.hpp"
+#include "tools/config/node_config.hpp"
 
 #include "messages/settings.hpp"
 #include "tests/support/locations.hpp"

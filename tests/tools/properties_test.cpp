@@ -1,4 +1,4 @@
-#include "runtime/tools/properties/properties.hpp"
+#include "tools/properties/properties.hpp"
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/tools/survey/view.hpp"
+#include "tools/survey/view.hpp"
 
 #include <algorithm>
 
@@ -23,8 +23,8 @@ struct ViewFixture {
                               {"delete.topic.enable", "true"},
                               {"min.insync.replicas", "1"}}};
     }
-    view.throne.controller = {.status = store::Status::Ok,
-                              .data = znodes::encode_controller({BrokerId(3)}, {})};
+    view.role.controller = {.status = store::Status::Ok,
+                            .data = znodes::encode_controller({BrokerId(3)}, {})};
   }
 
   survey::BrokerView& broker(int id) { return view.brokers[BrokerId(id)]; }

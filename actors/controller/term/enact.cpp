@@ -27,7 +27,7 @@ PartitionKeys chunk_at(const PartitionKeys& keys, std::size_t first) {
 
 bool out_of_reach(const ControllerContext& context, PartitionKey key) {
   const Partition* partition = context.find(key);
-  return partition == nullptr || partition->set_aside || context.at(key.topic).doomed();
+  return partition == nullptr || partition->set_aside || context.at(key.topic).being_deleted();
 }
 
 Decision decide(const ControllerContext& context, const PartitionKeys& keys, const Rule& rule,
@@ -92,9 +92,9 @@ void count_election(Term& term, const PartitionChange& change) {
   }
 }
 
-Provenance provenance_of(const PartitionChange& change, const OccasionPtr& occasion) {
+Provenance provenance_of(const PartitionChange& change, const CausePtr& cause) {
   Provenance provenance =
-      Provenance::of(change.key, change.before->leadership, change.after.leadership, occasion);
+      Provenance::of(change.key, change.before->leadership, change.after.leadership, cause);
   // Unlike one that is cancelled.
   const Assignment& before = change.before->assignment;
   provenance.ended_move = before.moving() && change.after.assignment.replicas == before.target();
@@ -107,7 +107,7 @@ Provenance provenance_of(const PartitionChange& change, const OccasionPtr& occas
   return provenance;
 }
 
-void apply(Term& term, PartitionChange& change, const OccasionPtr& occasion) {
+void apply(Term& term, PartitionChange& change, const CausePtr& cause) {
   ControllerContext& context = term.context;
   const bool changed = change.after != *change.before;
   note_strays(context, change);
@@ -117,7 +117,7 @@ void apply(Term& term, PartitionChange& change, const OccasionPtr& occasion) {
   }
   count_election(term, change);
   const bool written = change.after.leadership != change.before->leadership;
-  Provenance provenance = provenance_of(change, occasion);
+  Provenance provenance = provenance_of(change, cause);
   const bool move_ended = change.before->assignment.moving() && !change.after.assignment.moving();
 
   Partition& partition =
@@ -161,7 +161,7 @@ struct RoundOutcome {
 };
 
 RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std::size_t>& group_of,
-                          const std::vector<Landing>& landings, const OccasionPtr& occasion) {
+                          const std::vector<WriteOutcome>& outcomes, const CausePtr& cause) {
   RoundOutcome outcome;
   std::vector<bool> landed(decision.changes.size());
   std::optional<TopicKey> rewritten;
@@ -178,9 +178,9 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
       outcome.deferred.push_back(change.key);
     } else if (group == WritePlan::oversized) {
       oversized.push_back(change.before);
-    } else if (group != WritePlan::unwritten && landings[group] == Landing::Conflict) {
+    } else if (group != WritePlan::unwritten && outcomes[group] == WriteOutcome::Conflict) {
       outcome.conflicts.push_back(change.key);
-    } else if (group != WritePlan::unwritten && landings[group] == Landing::Impossible) {
+    } else if (group != WritePlan::unwritten && outcomes[group] == WriteOutcome::Impossible) {
       give_up(term, change);
     } else {
       const bool moved = change.after.assignment != change.before->assignment;
@@ -191,7 +191,7 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
       plan_affected = plan_affected || (moved && term.plan.contains(change.before->id));
       outcome.written += moved || change.after.leadership != change.before->leadership ? 1 : 0;
       landed[index] = true;
-      apply(term, change, occasion);
+      apply(term, change, cause);
     }
   }
   term.confirm_transitions(landed);
@@ -206,7 +206,7 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
 }
 
 Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& rule,
-                             const OccasionPtr& occasion, Rounds rounds) {
+                             const CausePtr& cause, Rounds rounds) {
   const UncleanPermits permits = co_await read_unclean_permits(term, keys);
   Decision decision = decide(term.context, keys, rule, permits);
   decision = co_await term.plan_transitions(std::move(decision));
@@ -214,16 +214,16 @@ Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& 
     seal(term.context, change);
   }
   WritePlan plan = plan_writes(term.context, decision, permits);
-  auto landings = co_await term.commit(std::move(plan.groups), rounds);
+  auto outcomes = co_await term.commit(std::move(plan.groups), rounds);
   if (rounds.last()) {
     // Reading does not show what is in their way, and they are no reason to stop serving the rest.
-    std::ranges::replace(landings, Landing::Conflict, Landing::Impossible);
+    std::ranges::replace(outcomes, WriteOutcome::Conflict, WriteOutcome::Impossible);
   }
-  co_return apply_landed(term, decision, plan.group_of, landings, occasion);
+  co_return apply_landed(term, decision, plan.group_of, outcomes, cause);
 }
 
 Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
-                              const OccasionPtr& occasion) {
+                              const CausePtr& cause) {
   std::size_t written = 0;
   Rounds rounds;
   while (true) {
@@ -231,7 +231,7 @@ Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
     if (keys.empty()) {
       co_return written;
     }
-    RoundOutcome outcome = co_await run_round(term, keys, rule, occasion, rounds);
+    RoundOutcome outcome = co_await run_round(term, keys, rule, cause, rounds);
     written += outcome.written;
     keys = std::move(outcome.deferred);
     if (!outcome.conflicts.empty()) {
@@ -245,8 +245,8 @@ Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
 
 } // namespace
 
-Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string occasion) {
-  const OccasionPtr shared = term.occasion(std::move(occasion));
+Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string cause) {
+  const CausePtr shared = term.cause(std::move(cause));
   std::ranges::sort(keys);
   keys.erase(std::ranges::unique(keys).begin(), keys.end());
   std::size_t written = 0;

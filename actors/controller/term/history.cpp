@@ -31,7 +31,7 @@ std::string reason_for_leader(Election election, BrokerId leader) {
 
 std::string cause_of(const Provenance& provenance, const BrokerList& isr_before,
                      const Leadership& after) {
-  std::vector<std::string> parts{provenance.occasion->text};
+  std::vector<std::string> parts{provenance.cause->text};
   if (provenance.election == Election::Initial) {
     parts = {"the partition was new"};
   } else if (provenance.ended_move) {
@@ -54,16 +54,16 @@ std::string cause_of(const Provenance& provenance, const BrokerList& isr_before,
 } // namespace
 
 Provenance Provenance::of(PartitionKey key, const Leadership& before, const Leadership& after,
-                          const OccasionPtr& occasion) {
+                          const CausePtr& cause) {
   if (after.leader == before.leader && after.isr == before.isr) {
     return {};
   }
-  return {key, occasion, before.leader, {before.isr.begin(), before.isr.end()}};
+  return {key, cause, before.leader, {before.isr.begin(), before.isr.end()}};
 }
 
 void History::record(Change change, Provenance provenance) {
   if (entries_.size() == capacity) {
-    if (const OccasionPtr& dropped = entries_.front().provenance.occasion) {
+    if (const CausePtr& dropped = entries_.front().provenance.cause) {
       begins_ = dropped->at;
       has_dropped_ = true;
     }
@@ -87,15 +87,15 @@ History::recall(TopicKey topic, std::optional<PartitionId> partition, std::size_
   for (auto entry = entries_.rbegin(); entry != entries_.rend() && changes.size() < limit;
        ++entry) {
     const auto& [change, provenance] = *entry;
-    if (!provenance.occasion || provenance.key.topic != topic ||
+    if (!provenance.cause || provenance.key.topic != topic ||
         partition.value_or(provenance.key.partition) != provenance.key.partition) {
       continue;
     }
     const PartitionPtr& state = std::get<PartitionChanged>(change).partition;
     BrokerList isr_before(provenance.isr_before.begin(), provenance.isr_before.end());
     std::string cause = cause_of(provenance, isr_before, state->leadership);
-    changes.push_back({provenance.occasion->at, state, provenance.leader_before,
-                       std::move(isr_before), std::move(cause)});
+    changes.push_back({provenance.cause->at, state, provenance.leader_before, std::move(isr_before),
+                       std::move(cause)});
   }
   std::ranges::reverse(changes);
   return changes;

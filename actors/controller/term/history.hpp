@@ -17,17 +17,17 @@
 namespace regent {
 
 /// What set some changes off, as in "broker 3 left". They share one copy.
-struct Occasion {
+struct Cause {
   Explanation::Time at;
   std::string text;
 };
-using OccasionPtr = std::shared_ptr<const Occasion>;
+using CausePtr = std::shared_ptr<const Cause>;
 
 /// How a partition came by a leader or an ISR. It is put into words only if someone asks.
 struct Provenance {
   PartitionKey key;
   /// Null for a change to neither.
-  OccasionPtr occasion;
+  CausePtr cause;
   BrokerId leader_before = no_leader;
   absl::InlinedVector<BrokerId, 4> isr_before;
   /// OfflineOrUnclean only if it was unclean.
@@ -35,7 +35,7 @@ struct Provenance {
   bool ended_move = false;
 
   [[nodiscard]] static Provenance of(PartitionKey key, const Leadership& before,
-                                     const Leadership& after, const OccasionPtr& occasion);
+                                     const Leadership& after, const CausePtr& cause);
 };
 
 /// The latest changes of a term, numbered from zero.

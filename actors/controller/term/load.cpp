@@ -34,7 +34,7 @@ public:
       take_topic(name, partitions, node[0], node[1]);
       node += 2;
     }
-    term_.modifications->watch(std::move(sightings_));
+    term_.modifications->watch(std::move(seen_));
 
     co_await read_states();
     co_await report_unusable();
@@ -75,7 +75,7 @@ private:
       term_.set_aside.remove(path);
       return;
     }
-    sightings_.push_back(Sighting::of(path, node));
+    seen_.push_back(SeenZnode::of(path, node));
     if (!stored) {
       term_.set_aside.add(path, stored.error().message);
       if (topic == nullptr) {
@@ -214,9 +214,9 @@ private:
     }
     const WriteGroup still_in_charge{
         store::Op::check(paths::controller_epoch, context_.epoch_version)};
-    Landing landing = Landing::Conflict;
-    for (Rounds rounds; landing == Landing::Conflict; rounds.next()) {
-      landing = co_await term_.commit_one(still_in_charge);
+    WriteOutcome result = WriteOutcome::Conflict;
+    for (Rounds rounds; result == WriteOutcome::Conflict; rounds.next()) {
+      result = co_await term_.commit_one(still_in_charge);
     }
     for (const auto& [path, node, cause] : unusable_) {
       term_.set_aside_until_changed(path, node, cause);
@@ -305,14 +305,14 @@ private:
   }
 
   Provenance provenance_of_read(PartitionKey key, const Leadership& known, bool by_leader) {
-    const OccasionPtr& outside = known.stored() ? edited_ : found_;
+    const CausePtr& outside = known.stored() ? edited_ : found_;
     return Provenance::of(key, known, context_.at(key).state->leadership,
                           by_leader && known.stored() ? reported_ : outside);
   }
 
   void announce(PartitionKey key, bool to_replicas, Provenance provenance) {
     const PartitionPtr& state = context_.at(key).state;
-    if (!state->leadership.stored() || context_.at(key.topic).doomed()) {
+    if (!state->leadership.stored() || context_.at(key.topic).being_deleted()) {
       return;
     }
     Orders orders;
@@ -340,15 +340,15 @@ private:
       groups.push_back(
           {store::Op::set(paths::topic(topic.name), znodes::encode_topic(znode), topic.version)});
     }
-    const auto landings = co_await term_.commit(std::move(groups), rounds);
+    const auto outcomes = co_await term_.commit(std::move(groups), rounds);
 
     TopicQueries again;
     auto key = to_rewrite_.begin();
     for (std::size_t index = 0; index < to_rewrite_.size(); ++index) {
       Topic& topic = context_.at(*key++);
-      if (landings[index] == Landing::Conflict) {
+      if (outcomes[index] == WriteOutcome::Conflict) {
         again[topic.name];
-      } else if (landings[index] == Landing::Impossible) {
+      } else if (outcomes[index] == WriteOutcome::Impossible) {
         topic.set_aside = true;
         term_.set_aside.add(paths::topic(topic.name),
                             "it cannot be written, for its size or its ACL");
@@ -365,10 +365,10 @@ private:
   Term& term_;
   ControllerContext& context_;
   Writer writer_;
-  OccasionPtr found_ = term_.occasion("this controller found it so");
-  OccasionPtr reported_ = term_.occasion("its leader wrote the state znode");
-  OccasionPtr edited_ = term_.occasion("someone else wrote the state znode");
-  std::vector<Sighting> sightings_;
+  CausePtr found_ = term_.cause("this controller found it so");
+  CausePtr reported_ = term_.cause("its leader wrote the state znode");
+  CausePtr edited_ = term_.cause("someone else wrote the state znode");
+  std::vector<SeenZnode> seen_;
   std::vector<StateQuery> states_;
   std::vector<Unusable> unusable_;
   PartitionKeys introduced_;

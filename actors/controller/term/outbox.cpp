@@ -15,12 +15,12 @@ struct Duties {
   std::vector<LeaderAndIsr::Entry> serve;
   std::vector<StopReplica::Entry> stop;
 
-  void add(Order order, const PartitionPtr& state, bool doomed) {
+  void add(Order order, const PartitionPtr& state, bool being_deleted) {
     using Mode = StopReplica::Mode;
     switch (order.kind) {
     case Order::Kind::Serve:
     case Order::Kind::ServeNew:
-      if (!doomed) {
+      if (!being_deleted) {
         serve.push_back({state, order.kind == Order::Kind::ServeNew || joining(order, *state)});
       }
       break;
@@ -41,7 +41,7 @@ SharedMetadata whole_metadata(const ControllerContext& context) {
   auto all = std::make_shared<UpdateMetadata::Partitions>();
   for (const auto& [name, topic] : context.topics()) {
     for (const auto& [number, partition] : topic.partitions) {
-      if (topic.doomed()) {
+      if (topic.being_deleted()) {
         all->deleted.push_back(partition.state);
       } else if (partition.state->leadership.stored()) {
         all->changed.push_back(partition.state);
@@ -106,11 +106,11 @@ Dispatch Outbox::flush(const ControllerContext& context) {
       continue;
     }
     const PartitionPtr& state = topic->partitions.at(note.key.partition).state;
-    if (note.changed && state->leadership.stored() && !topic->doomed()) {
+    if (note.changed && state->leadership.stored() && !topic->being_deleted()) {
       news->changed.push_back(state);
     }
     for (const Order order : note.orders) {
-      duties[order.broker].add(order, state, topic->doomed());
+      duties[order.broker].add(order, state, topic->being_deleted());
     }
   }
 

@@ -9,8 +9,9 @@
 
 namespace regent {
 
-Term::Term(const Mandate& mandate, const ControllerSetup& setup, Host& host, Roster& roster)
-    : id(mandate.id), setup(setup), host(host), roster(roster), log(*setup.log),
+Term::Term(const Mandate& mandate, const ControllerSetup& setup, Host& host,
+           LiveBrokers& live_brokers)
+    : id(mandate.id), setup(setup), host(host), live_brokers(live_brokers), log(*setup.log),
       channels(host.start_channels(id)),
       modifications(host.start(partition_modifications_listener(), id)), history(setup.now()),
       set_aside(setup.log),
@@ -55,7 +56,7 @@ void Term::forget_partitions(const PartitionKeys& keys) {
   replica_machine_->forget(keys);
 }
 
-Task<std::vector<Landing>> Term::commit(std::vector<WriteGroup> groups, Rounds rounds) {
+Task<std::vector<WriteOutcome>> Term::commit(std::vector<WriteGroup> groups, Rounds rounds) {
   const std::size_t op_limit = rounds.ops_per_multi(setup.ops_per_multi);
   if (rounds.suspicious()) {
     // Operators remove /admin/delete_topics and the like. A new producer id block would repeat ids.
@@ -64,15 +65,15 @@ Task<std::vector<Landing>> Term::commit(std::vector<WriteGroup> groups, Rounds r
     std::erase(parents.front(), store::Op::create(paths::producer_id_block));
     co_await regent::commit(host, context.epoch_version, std::move(parents), op_limit);
   }
-  auto landings = co_await regent::commit(host, context.epoch_version, std::move(groups), op_limit);
-  co_return landings;
+  auto outcomes = co_await regent::commit(host, context.epoch_version, std::move(groups), op_limit);
+  co_return outcomes;
 }
 
-Task<Landing> Term::commit_one(WriteGroup group, Rounds rounds) {
+Task<WriteOutcome> Term::commit_one(WriteGroup group, Rounds rounds) {
   std::vector<WriteGroup> groups;
   groups.push_back(std::move(group));
-  const auto landings = co_await commit(std::move(groups), rounds);
-  co_return landings.front();
+  const auto outcomes = co_await commit(std::move(groups), rounds);
+  co_return outcomes.front();
 }
 
 Task<std::vector<std::string>> Term::list(std::string parent) {
@@ -93,12 +94,12 @@ Task<> Term::remove_all(std::vector<std::string> paths) {
     for (const std::string& path : paths) {
       groups.push_back({store::Op::remove(path)});
     }
-    const auto landings = co_await commit(std::move(groups), rounds);
+    const auto outcomes = co_await commit(std::move(groups), rounds);
 
     std::vector<std::size_t> failed;
     Reads reads;
     for (std::size_t index = 0; index < paths.size(); ++index) {
-      if (landings[index] != Landing::Landed) {
+      if (outcomes[index] != WriteOutcome::Landed) {
         failed.push_back(index);
         reads.children(paths[index]);
       }
@@ -109,7 +110,7 @@ Task<> Term::remove_all(std::vector<std::string> paths) {
     for (std::size_t position = 0; position < failed.size(); ++position) {
       const store::Node& node = nodes[position];
       std::string& path = paths[failed[position]];
-      if (landings[failed[position]] == Landing::Impossible || !node.children.empty()) {
+      if (outcomes[failed[position]] == WriteOutcome::Impossible || !node.children.empty()) {
         set_aside_until_changed(path, node, "it cannot be removed, for its ACL or its children");
       } else if (!absent(node)) {
         left.push_back(std::move(path));
@@ -122,7 +123,7 @@ Task<> Term::remove_all(std::vector<std::string> paths) {
 void Term::set_aside_until_changed(const std::string& path, const store::Node& node,
                                    const std::string& cause) {
   set_aside.add(path, cause);
-  modifications->watch({Sighting::of(path, node)});
+  modifications->watch({SeenZnode::of(path, node)});
 }
 
 void Term::tell_brokers() {

@@ -4,8 +4,8 @@
 #include "actors/controller/commit.hpp"
 #include "actors/controller/context.hpp"
 #include "actors/controller/host.hpp"
+#include "actors/controller/live_brokers.hpp"
 #include "actors/controller/mirror.hpp"
-#include "actors/controller/roster.hpp"
 #include "actors/controller/set_aside.hpp"
 #include "actors/controller/setup.hpp"
 #include "actors/controller/term/history.hpp"
@@ -45,12 +45,12 @@ class Term {
   std::shared_ptr<ControllerContext> shared_context_ = std::make_shared<ControllerContext>();
 
 public:
-  Term(const Mandate& mandate, const ControllerSetup& setup, Host& host, Roster& roster);
+  Term(const Mandate& mandate, const ControllerSetup& setup, Host& host, LiveBrokers& live_brokers);
 
   TermId id;
   const ControllerSetup& setup;
   Host& host;
-  Roster& roster;
+  LiveBrokers& live_brokers;
   spdlog::logger& log;
   ControllerContext& context = *shared_context_;
 
@@ -81,8 +81,8 @@ public:
   }
 
   /// Of the changes that are about to be made, for the history.
-  [[nodiscard]] OccasionPtr occasion(std::string text) const {
-    return std::make_shared<const Occasion>(Occasion{setup.now(), std::move(text)});
+  [[nodiscard]] CausePtr cause(std::string text) const {
+    return std::make_shared<const Cause>(Cause{setup.now(), std::move(text)});
   }
 
   /// Runs a decision through the partition state machine, and then the replica state machine.
@@ -90,8 +90,8 @@ public:
   void confirm_transitions(const std::vector<bool>& landed);
   void forget_partitions(const PartitionKeys& keys);
 
-  Task<std::vector<Landing>> commit(std::vector<WriteGroup> groups, Rounds rounds = Rounds());
-  Task<Landing> commit_one(WriteGroup group, Rounds rounds = Rounds());
+  Task<std::vector<WriteOutcome>> commit(std::vector<WriteGroup> groups, Rounds rounds = Rounds());
+  Task<WriteOutcome> commit_one(WriteGroup group, Rounds rounds = Rounds());
   /// The children of a parent that the controller can do without: none if it may not be listed.
   Task<std::vector<std::string>> list(std::string parent);
   /// Removes those of the znodes that are there. One that cannot be removed is set aside.

@@ -8,7 +8,7 @@ namespace regent {
 
 void forget_topic(Term& term, TopicKey key) {
   const Topic& topic = term.context.at(key);
-  if (!topic.doomed()) {
+  if (!topic.being_deleted()) {
     for (const auto& [number, partition] : topic.partitions) {
       term.history.record(PartitionRemoved{partition.state->id});
     }
@@ -39,16 +39,16 @@ bool watches_state(const ControllerContext& context, const PartitionState& state
 } // namespace
 
 void watch_states(Term& term, const PartitionKeys& keys) {
-  std::vector<Sighting> sightings;
+  std::vector<SeenZnode> seen;
   for (const PartitionKey key : keys) {
     const Partition* partition = term.context.find(key);
     if (partition != nullptr && partition->state->leadership.stored() &&
         watches_state(term.context, *partition->state)) {
-      sightings.push_back({paths::partition_state(partition->state->id),
-                           state_version(partition->state->leadership)});
+      seen.push_back({paths::partition_state(partition->state->id),
+                      state_version(partition->state->leadership)});
     }
   }
-  term.modifications->watch(std::move(sightings));
+  term.modifications->watch(std::move(seen));
 }
 
 } // namespace regent

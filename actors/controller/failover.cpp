@@ -1,0 +1,121 @@
+#include "actors/controller/interruptions.hpp"
+#include "actors/controller/reads.hpp"
+#include "actors/controller/rules/partition_rules.hpp"
+#include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/load.hpp"
+#include "actors/controller/term/strays.hpp"
+#include "actors/modules/modules.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+namespace regent {
+
+namespace {
+
+/// Brokers will place replicas on any node that they are shown, so the id is on record before that.
+Task<> record_own_id(Term& term) {
+  std::set<BrokerId>& ids = term.context.regent_ids;
+  for (Rounds rounds; !ids.contains(term.setup.id); rounds.next()) {
+    const auto names = co_await read_children(term.host, paths::regent_ids);
+    for (const std::string& name : names) {
+      if (const auto id = paths::number(name)) {
+        ids.insert(BrokerId{*id});
+      }
+    }
+    if (!ids.contains(term.setup.id)) {
+      WriteGroup record{store::Op::create(paths::regent_id(term.setup.id))};
+      co_await term.commit_one(std::move(record), rounds);
+    }
+  }
+}
+
+/// The states are about to be read, and all replicas to be asked, so these have nothing to add.
+Task<> discard_notices(Term& term, const char* parent) {
+  auto names = co_await term.list(parent);
+  for (std::string& name : names) {
+    name = paths::child(parent, name);
+  }
+  co_await term.remove_all(std::move(names));
+}
+
+Task<> load_all_topics(Term& term) {
+  const auto names = co_await read_children(term.host, paths::topics);
+  // In slices, so that the mirror shrinks as the context grows.
+  constexpr std::size_t topics_per_slice = 250;
+  auto& mirrored = term.mirror.topics;
+  for (auto name = names.begin(); name != names.end();) {
+    TopicQueries queries;
+    while (name != names.end() && queries.size() < topics_per_slice) {
+      queries.try_emplace(queries.end(), *name++);
+    }
+    co_await load_topics(term, std::move(queries));
+    mirrored.erase(mirrored.begin(), mirrored.upper_bound(name[-1]));
+  }
+  term.mirror = {};
+}
+
+void resume(const ControllerContext& context, PartitionChange& change) {
+  rules::settle(context, change);
+  // Kafka's controller may have stored a move and stopped before it raised the epoch.
+  change.raise_epoch = change.raise_epoch || change.before->assignment.moving();
+}
+
+/// Settles all that has a state now, so that a broker's first LeaderAndIsr has all its partitions:
+/// it would otherwise drop the others' high watermarks from its checkpoint.
+Task<std::size_t> settle_stored(Term& term) {
+  ControllerContext& context = term.context;
+  PartitionKeys stored;
+  for (const PartitionKey key : std::exchange(context.backlog, {})) {
+    if (context.at(key).state->leadership.stored()) {
+      stored.push_back(key);
+    } else {
+      context.backlog.insert(key);
+    }
+  }
+  for (const BrokerId id : context.regent_ids) {
+    const PartitionKeys misplaced = context.hosted_by(id);
+    context.backlog.insert(misplaced.begin(), misplaced.end());
+  }
+  return enact(term, std::move(stored), resume,
+               "this controller took charge, and acted on the brokers that it found");
+}
+
+} // namespace
+
+Task<> on_controller_failover(Term& term) {
+  ControllerContext& context = term.context;
+  co_await term.live_brokers.refresh();
+  if (const Error obstacle = term.live_brokers.obstacle()) {
+    throw Unservable(obstacle.message);
+  }
+  co_await record_own_id(term);
+  context.settings = term.live_brokers.settings();
+  set_route(term);
+  co_await keep_feature_znode(term);
+  co_await follow_live_brokers(term);
+
+  co_await discard_notices(term, paths::isr_notices);
+  co_await discard_notices(term, paths::log_dir_notices);
+  co_await load_all_topics(term);
+  const event::TopicDeletion markers;
+  co_await handle(term, markers);
+  co_await load_strays(term);
+  const std::size_t mended = co_await settle_stored(term);
+
+  const MembershipPtr members = context.members;
+  for (const BrokerInfo& broker : members->brokers) {
+    co_await chase_strays(term, broker.id);
+  }
+
+  // Each listener begins with an event, which takes up the plans and elections that are waiting.
+  for (PathListenerSpec& listener : term_listeners()) {
+    term.listeners.push_back(term.host.start(std::move(listener), term.id));
+  }
+  restart_leader_balancing(term);
+  restart_token_expiry(term);
+  term.log.info("in charge of {} brokers, {} topics and {} partitions, of which {} needed a change",
+                members->brokers.size(), context.statistics.topics, context.statistics.partitions,
+                mended);
+}
+
+} // namespace regent

@@ -1,0 +1,192 @@
+#include "actors/controller/interruptions.hpp"
+#include "actors/controller/rules/partition_rules.hpp"
+#include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/strays.hpp"
+#include "actors/modules/modules.hpp"
+#include "messages/broker_list.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace regent {
+
+namespace {
+
+/// The brokers of `these` that `those` has not, or has with another epoch. A bounce is thus both a
+/// death and a start.
+BrokerList missing_from(const Membership& those, const Membership& these) {
+  BrokerList missing;
+  for (const BrokerInfo& broker : these.brokers) {
+    const BrokerInfo* other = those.find(broker.id);
+    if (other == nullptr || other->epoch != broker.epoch) {
+      missing.push_back(broker.id);
+    }
+  }
+  return missing;
+}
+
+PartitionKeys hosted_by_any(const ControllerContext& context, const BrokerList& brokers) {
+  PartitionKeys keys;
+  for (const BrokerId broker : brokers) {
+    std::ranges::copy(context.hosted_by(broker), std::back_inserter(keys));
+  }
+  return keys;
+}
+
+std::string name_brokers(const BrokerList& brokers) {
+  return fmt::format("broker{} {}", brokers.size() == 1 ? "" : "s", fmt::join(brokers, ", "));
+}
+
+Task<> on_broker_failure(Term& term, const BrokerList& dead) {
+  ControllerContext& context = term.context;
+  auto survivors = std::make_shared<Membership>(*context.members);
+  std::erase_if(survivors->brokers,
+                [&](const BrokerInfo& broker) { return contains(dead, broker.id); });
+  context.members = survivors;
+  for (const BrokerId broker : dead) {
+    term.channels->remove(broker);
+    context.shutting_down.erase(broker);
+    context.on_failed_disk.erase(broker);
+    co_await pause_deletions_on(term, broker);
+  }
+  const std::size_t written = co_await enact(term, hosted_by_any(context, dead), rules::settle,
+                                             name_brokers(dead) + " left");
+  term.log.info("brokers {} have gone: {} partitions changed, {} are offline", dead, written,
+                context.statistics.offline_partitions);
+}
+
+Task<> on_broker_startup(Term& term, const BrokerList& started) {
+  ControllerContext& context = term.context;
+  std::vector<std::string> reclaimed;
+  for (const BrokerId broker : started) {
+    term.outbox.introduce(broker);
+    // An id that a Regent once had is a broker's from now on.
+    if (context.regent_ids.erase(broker) > 0) {
+      reclaimed.push_back(paths::regent_id(broker));
+    }
+  }
+  co_await term.remove_all(std::move(reclaimed));
+
+  PartitionKeys hosted = hosted_by_any(context, started);
+  std::ranges::copy_if(
+      hosted, std::inserter(context.backlog, context.backlog.end()),
+      [&](PartitionKey key) { return !context.at(key).state->leadership.stored(); });
+  // There may now be enough brokers to take a Regent's place.
+  const PartitionKeys misplaced =
+      hosted_by_any(context, BrokerList(context.regent_ids.begin(), context.regent_ids.end()));
+  context.backlog.insert(misplaced.begin(), misplaced.end());
+
+  const std::size_t written =
+      co_await enact(term, std::move(hosted), rules::settle, name_brokers(started) + " joined");
+  for (const BrokerId broker : started) {
+    co_await resume_deletions_on(term, broker);
+    co_await chase_strays(term, broker);
+  }
+  term.log.info("brokers {} have joined: {} partitions changed, {} are offline", started, written,
+                context.statistics.offline_partitions);
+}
+
+Task<> follow_members(Term& term) {
+  const MembershipPtr before = term.context.members;
+  const MembershipPtr now = term.live_brokers.members();
+  if (now == before) {
+    co_return;
+  }
+  term.history.record(MembershipChanged{now});
+  const BrokerList dead = missing_from(*now, *before);
+  const BrokerList started = missing_from(*before, *now);
+  if (!dead.empty()) {
+    co_await on_broker_failure(term, dead);
+  }
+
+  term.context.members = now;
+  bool new_addresses = false;
+  for (const BrokerInfo& broker : now->brokers) {
+    if (const BrokerInfo* known = before->find(broker.id); known == nullptr || *known != broker) {
+      term.channels->add(broker);
+      new_addresses = true;
+    }
+  }
+  term.outbox.note_members(new_addresses);
+  if (!started.empty()) {
+    co_await on_broker_startup(term, started);
+  }
+}
+
+Error check_stopping(const ControllerContext& context, const ControlledShutdown& request) {
+  const BrokerInfo* broker = context.members->find(request.broker);
+  if (broker == nullptr) {
+    return failure(ErrorCode::BrokerNotAvailable, "broker {} is not registered", request.broker);
+  }
+  if (request.broker_epoch != unknown_broker_epoch && request.broker_epoch < broker->epoch) {
+    return failure(ErrorCode::StaleBrokerEpoch, "broker {} has registered again, at epoch {}",
+                   request.broker, broker->epoch);
+  }
+  return {};
+}
+
+} // namespace
+
+Task<> follow_live_brokers(Term& term) {
+  if (const Error obstacle = term.live_brokers.obstacle()) {
+    throw Unservable(obstacle.message);
+  }
+  std::optional<Settings> before;
+  if (term.context.settings != term.live_brokers.settings()) {
+    before = std::exchange(term.context.settings, term.live_brokers.settings());
+    set_route(term);
+  }
+  if (!term.knows_deletions && term.live_brokers.consulted()) {
+    term.post(event::TopicDeletion{});
+  }
+  // Nothing can be said to a broker until the protocol is known.
+  if (term.context.settings.protocol) {
+    co_await follow_members(term);
+  }
+  if (before) {
+    co_await follow_settings(term, *std::move(before));
+  }
+}
+
+Task<> catch_up_with_brokers(Term& term) {
+  co_await term.live_brokers.catch_up();
+  co_await follow_live_brokers(term);
+}
+
+Task<> serve(Term& term, ControlledShutdown request, Caller caller) {
+  ControllerContext& context = term.context;
+  const BrokerId broker = request.broker;
+  if (const BrokerInfo* known = context.members->find(broker);
+      known == nullptr || known->epoch < request.broker_epoch) {
+    co_await term.live_brokers.refresh();
+    co_await follow_live_brokers(term);
+  }
+  if (Error error = check_stopping(context, request)) {
+    caller.answer(std::move(error));
+    co_return;
+  }
+
+  context.shutting_down.insert(broker);
+  const Rule drain = [broker](const ControllerContext& now, PartitionChange& change) {
+    rules::drain(now, change, broker);
+  };
+  const std::size_t written = co_await enact(term, context.hosted_by(broker), drain,
+                                             fmt::format("broker {} began to shut down", broker));
+
+  ControlledShutdown::Response response;
+  for (const PartitionKey key : context.hosted_by(broker)) {
+    const PartitionState& state = *context.at(key).state;
+    if (state.leadership.leader == broker && state.assignment.replicas.size() > 1 &&
+        !context.at(key.topic).being_deleted()) {
+      response.remaining.push_back(state.id);
+    }
+  }
+  term.log.info("broker {} is shutting down: {} partitions changed, {} have no other leader",
+                broker, written, response.remaining.size());
+  term.tell_brokers();
+  caller.answer(std::move(response));
+}
+
+} // namespace regent

@@ -1,0 +1,184 @@
+// Which topics are to be deleted. A marker znode is the whole of the durable record: whoever finds
+// it does the deletion from its start, and it is removed together with the topic.
+#include "actors/controller/log_text.hpp"
+#include "actors/controller/reads.hpp"
+#include "actors/controller/term/answers.hpp"
+#include "actors/controller/term/load.hpp"
+#include "actors/modules/modules.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+
+namespace regent {
+
+namespace {
+
+/// Kafka's default must not delete what the brokers' own setting would have kept.
+bool deletion_is_decided(const Term& term) {
+  return term.live_brokers.consulted() || term.setup.settings.contains("delete.topic.enable");
+}
+
+/// Only a deletion that is still waiting can be taken back.
+void withdraw_unmarked(Term& term, const std::vector<std::string>& marked) {
+  ControllerContext& context = term.context;
+  for (const TopicKey key : std::vector(context.deleting().begin(), context.deleting().end())) {
+    Topic& topic = context.at(key);
+    if (!topic.being_deleted() && !std::ranges::binary_search(marked, topic.name)) {
+      term.log.info("the deletion of {} has been withdrawn", topic.name);
+      context.set_deletion_phase(topic, std::nullopt);
+    }
+  }
+}
+
+TopicOutcome resolve(const Term& term, const DeleteTopics::Target& target) {
+  const ControllerContext& context = term.context;
+  const Topic* topic = target.name ? context.find(*target.name) : context.find(target.id);
+  TopicOutcome outcome{topic != nullptr ? topic->name : target.name.value_or(""),
+                       topic != nullptr ? topic->id : target.id};
+  if (!deletion_is_decided(term)) {
+    outcome.error = {ErrorCode::BrokerNotAvailable,
+                     "delete.topic.enable is not given, and no broker has told its value yet"};
+  } else if (!context.settings.delete_topic_enable) {
+    outcome.error = {ErrorCode::TopicDeletionDisabled, "delete.topic.enable is false"};
+  } else if (topic == nullptr && !target.name) {
+    outcome.error = failure(ErrorCode::UnknownTopicId, "no topic has the id {}", target.id);
+  } else if (topic == nullptr && term.set_aside.contains(paths::topic(outcome.name))) {
+    outcome.error = failure(ErrorCode::InvalidRequest,
+                            "{} is set aside, so its replicas are not known: mend it first",
+                            paths::topic(outcome.name));
+  } else if (topic == nullptr || topic->being_deleted()) {
+    outcome.error =
+        failure(ErrorCode::UnknownTopicOrPartition, "there is no topic {}", outcome.name);
+  }
+  return outcome;
+}
+
+void take_marker(Term& term, Topic& topic, bool despite_moves) {
+  term.context.set_deletion_phase(topic, Deletion::Phase::WaitingForMoves);
+  if (despite_moves || !has_move_under_way(term.context, topic)) {
+    queue_deletion(term, topic);
+  }
+}
+
+Task<> write_markers(Term& term, DeleteTopics::Response& response) {
+  for (Rounds rounds;; rounds.next()) {
+    std::map<std::string, std::vector<TopicOutcome*>> unmarked;
+    for (TopicOutcome& row : response.topics) {
+      const Topic* topic = term.context.find(row.name);
+      if (!row.error && topic != nullptr && !topic->deletion) {
+        unmarked[row.name].push_back(&row);
+      }
+    }
+    if (unmarked.empty()) {
+      co_return;
+    }
+    std::vector<WriteGroup> groups;
+    groups.reserve(unmarked.size());
+    for (const auto& [name, rows] : unmarked) {
+      groups.push_back({store::Op::create(paths::deletion_marker(name))});
+    }
+    const auto outcomes = co_await term.commit(std::move(groups), rounds);
+    if (term.knows_deletions &&
+        std::ranges::count(outcomes, WriteOutcome::Landed) == std::ssize(outcomes)) {
+      // Listing the markers for each request would make a backlog of them quadratic.
+      for (const auto& [name, rows] : unmarked) {
+        take_marker(term, *term.context.find(name), false);
+      }
+      term.log.info("{} more topics are to be deleted", unmarked.size());
+      co_return;
+    }
+    auto result = outcomes.begin();
+    for (const auto& [name, rows] : unmarked) {
+      if (*result++ == WriteOutcome::Impossible) {
+        for (TopicOutcome* row : rows) {
+          row->error = {ErrorCode::UnknownServerError, "an ACL forbids the deletion marker"};
+        }
+      }
+    }
+    const event::TopicDeletion markers;
+    co_await handle(term, markers);
+  }
+}
+
+} // namespace
+
+Task<> handle(Term& term, event::TopicDeletion /*event*/) {
+  ControllerContext& context = term.context;
+  if (!deletion_is_decided(term)) {
+    co_return;
+  }
+  const bool enabled = context.settings.delete_topic_enable;
+  // An earlier controller may have deleted replicas already, and then a move could never end.
+  const bool inherited = !std::exchange(term.knows_deletions, true);
+  const auto marked = co_await read_children(term.host, paths::deletion_markers);
+
+  TopicQueries unknown;
+  for (const std::string& name : marked) {
+    if (enabled && context.find(name) == nullptr && !term.set_aside.contains(paths::topic(name))) {
+      unknown.try_emplace(name);
+    }
+  }
+  co_await load_topics(term, std::move(unknown));
+
+  std::vector<std::string> idle;
+  std::size_t added = 0;
+  for (const std::string& name : marked) {
+    Topic* topic = context.find(name);
+    if (topic != nullptr && enabled && !topic->deletion) {
+      take_marker(term, *topic, inherited);
+      ++added;
+    }
+    const bool wanted = topic != nullptr ? enabled || topic->being_deleted()
+                                         : enabled && term.set_aside.contains(paths::topic(name));
+    if (!wanted && !term.set_aside.contains(paths::deletion_marker(name))) {
+      idle.push_back(paths::deletion_marker(name));
+    }
+  }
+  if (!idle.empty()) {
+    term.log.warn("removing the deletion marker {}{}: {}", idle.front(), and_more(idle.size() - 1),
+                  enabled ? "there is no such topic" : "delete.topic.enable is false");
+  }
+  withdraw_unmarked(term, enabled ? marked : std::vector<std::string>());
+  if (added > 0) {
+    term.log.info("{} more topics are to be deleted", added);
+  }
+  co_await term.remove_all(std::move(idle));
+}
+
+Task<> serve(Term& term, DeleteTopics request, Caller caller) {
+  std::set<std::string> unknown;
+  for (const DeleteTopics::Target& target : request.topics) {
+    if (target.name.has_value() != target.id.empty()) {
+      caller.answer(Error{ErrorCode::InvalidRequest, "name a topic or give its id, and not both"});
+      co_return;
+    }
+    if (target.name && term.context.find(*target.name) == nullptr) {
+      unknown.insert(*target.name);
+    }
+  }
+  co_await reread_topics(term, unknown);
+
+  DeleteTopics::Response response;
+  for (const DeleteTopics::Target& target : request.topics) {
+    response.topics.push_back(resolve(term, target));
+  }
+  co_await write_markers(term, response);
+
+  std::map<std::string, TopicKey> keys;
+  for (const TopicOutcome& row : response.topics) {
+    if (const Topic* topic = term.context.find(row.name)) {
+      keys.emplace(row.name, topic->key);
+    }
+  }
+  answer_when_done(term, std::move(caller), std::move(response), request.timeout,
+                   [&term, keys = std::move(keys)](const TopicOutcome& row) {
+                     const auto key = keys.find(row.name);
+                     const Topic* topic =
+                         key == keys.end() ? nullptr : term.context.find(key->second);
+                     return topic == nullptr ||
+                            (topic->deletion && topic->deletion->phase == Deletion::Phase::Started);
+                   });
+}
+
+} // namespace regent

@@ -1,0 +1,130 @@
+#include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/load.hpp"
+#include "actors/controller/term/notices.hpp"
+#include "actors/modules/isr/isr_rules.hpp"
+#include "actors/modules/modules.hpp"
+#include "messages/format.hpp"
+
+namespace regent {
+
+namespace {
+
+Result<PartitionKey> proposed_partition(const ControllerContext& context,
+                                        const AlterPartition::Proposal& proposal) {
+  const bool by_id = proposal.partition.topic.empty();
+  const Topic* topic =
+      by_id ? context.find(proposal.topic_id) : context.find(proposal.partition.topic);
+  const bool replaced =
+      topic != nullptr && !proposal.topic_id.empty() && topic->id != proposal.topic_id;
+  if ((topic == nullptr && by_id) || replaced) {
+    return failure(ErrorCode::UnknownTopicId, "no topic has the id {}", proposal.topic_id);
+  }
+  if (topic == nullptr || topic->being_deleted() ||
+      !topic->partitions.contains(proposal.partition.partition)) {
+    return Error{ErrorCode::UnknownTopicOrPartition, "there is no such partition"};
+  }
+  return PartitionKey{topic->key, proposal.partition.partition};
+}
+
+/// Proposals that share a commit. Each is for another partition, so their order does not matter.
+class IsrGroup {
+public:
+  explicit IsrGroup(Term& term) : term_(term) {}
+
+  [[nodiscard]] bool has(PartitionKey key) const { return members_.contains(key); }
+
+  void add(PartitionKey key, BrokerId sender, const AlterPartition::Proposal& proposal,
+           AlterPartition::Outcome& outcome) {
+    members_.emplace(key, Member{sender, &proposal, &outcome});
+    keys_.push_back(key);
+  }
+
+  Task<> commit() {
+    const Rule rule = [this](const ControllerContext& context, PartitionChange& change) {
+      const Member& member = members_.at(change.key);
+      member.outcome->error =
+          rules::accept_proposal(context, change, member.sender, *member.proposal);
+    };
+    co_await enact(term_, keys_, rule, "its leader asked");
+
+    for (const PartitionKey key : std::exchange(keys_, {})) {
+      AlterPartition::Outcome& outcome = *members_.at(key).outcome;
+      const Partition* partition = term_.context.find(key);
+      if (partition == nullptr) {
+        outcome.error = {ErrorCode::UnknownTopicOrPartition, "the topic has gone"};
+      } else if (partition->set_aside) {
+        outcome.error = {ErrorCode::OperationNotAttempted, "the state znode is set aside"};
+      } else if (!outcome.error) {
+        outcome.leadership = partition->state->leadership;
+      }
+    }
+    members_.clear();
+  }
+
+private:
+  struct Member {
+    BrokerId sender;
+    const AlterPartition::Proposal* proposal;
+    AlterPartition::Outcome* outcome;
+  };
+
+  Term& term_;
+  PartitionKeys keys_;
+  absl::flat_hash_map<PartitionKey, Member> members_;
+};
+
+} // namespace
+
+Task<> serve(Term& term, std::vector<IsrCall> calls) {
+  const ControllerContext& context = term.context;
+  std::vector<Calls::Response> responses(calls.size());
+  IsrGroup group(term);
+
+  for (std::size_t call = 0; call < calls.size(); ++call) {
+    const AlterPartition& request = calls[call].request;
+    const BrokerInfo* sender = context.members->find(request.broker);
+    if (sender == nullptr || sender->epoch != request.broker_epoch) {
+      responses[call] =
+          failure(ErrorCode::StaleBrokerEpoch, "broker {} is not registered at epoch {}",
+                  request.broker, request.broker_epoch);
+      continue;
+    }
+    auto& outcomes = responses[call].emplace<AlterPartition::Response>().partitions;
+    outcomes.resize(request.proposals.size());
+    for (std::size_t row = 0; row < outcomes.size(); ++row) {
+      const auto key = proposed_partition(context, request.proposals[row]);
+      if (!key) {
+        outcomes[row].error = key.error();
+        continue;
+      }
+      if (group.has(*key)) {
+        co_await group.commit();
+      }
+      group.add(*key, request.broker, request.proposals[row], outcomes[row]);
+    }
+  }
+  co_await group.commit();
+
+  term.tell_brokers();
+  for (std::size_t call = 0; call < calls.size(); ++call) {
+    calls[call].caller.answer(std::move(responses[call]));
+  }
+  term.log.debug("answered {} AlterPartition requests", calls.size());
+}
+
+Task<> handle(Term& term, event::IsrChangeNotification /*event*/) {
+  auto notices = co_await read_notices(term, paths::isr_notices, znodes::decode_partition_list);
+  TopicQueries queries;
+  for (const auto& partitions : notices.contents) {
+    for (const TopicPartition& id : partitions) {
+      if (term.context.key_of(id)) {
+        queries[id.topic].insert(id.partition);
+      }
+    }
+  }
+  co_await load_topics(term, std::move(queries), Writer::Leader);
+  term.tell_brokers();
+  co_await term.remove_all(std::move(notices.paths));
+}
+
+} // namespace regent

@@ -1,0 +1,84 @@
+#include "actors/controller/reads.hpp"
+#include "actors/modules/modules.hpp"
+#include "actors/modules/observe/waits.hpp"
+#include "actors/modules/topics/topic_requests.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+
+namespace regent {
+
+namespace {
+
+/// They are put into words in the controller's turn, while events wait.
+constexpr std::size_t changes_per_answer = 4096;
+
+void note_if_set_aside(const Term& term, const std::string& path,
+                       std::optional<PartitionId> partition, rules::Waits& waits) {
+  if (const std::string* cause = term.set_aside.cause_of(path)) {
+    waits.push_back({Explanation::Wait::Kind::SetAside, partition,
+                     fmt::format("{} to be usable: {}", path, *cause),
+                     "mend that znode; the controller takes it up when it changes"});
+  }
+}
+
+void explain_known(const Term& term, const Topic& topic, std::optional<PartitionId> wanted,
+                   Explanation& explanation) {
+  rules::Waits& waits = explanation.waits;
+  std::ranges::move(rules::deletion_waits(term.context, topic, term.announced_wave),
+                    std::back_inserter(waits));
+  for (const auto& [id, partition] : topic.partitions) {
+    if (wanted.value_or(id) != id) {
+      continue;
+    }
+    explanation.partitions.push_back(partition.state);
+    if (partition.set_aside) {
+      note_if_set_aside(term, paths::partition_state(partition.state->id), id, waits);
+    }
+    std::ranges::move(rules::partition_waits(term.context, {topic.key, id}),
+                      std::back_inserter(waits));
+  }
+  auto& changes = explanation.changes =
+      term.history.recall(topic.key, wanted, changes_per_answer + 1);
+  if (changes.size() > changes_per_answer) {
+    explanation.history_begins = changes.front().at;
+    explanation.history_has_dropped = true;
+    changes.erase(changes.begin());
+  }
+}
+
+} // namespace
+
+Task<> serve(Term& term, ExplainTopic request, Caller caller) {
+  const std::string& name = request.topic;
+  Explanation explanation{term.context.epoch, term.history.begins(), term.history.has_dropped()};
+  if (!term.knows_deletions && !check_topic_name(name)) {
+    const store::Node marker = co_await read_node(term.host, paths::deletion_marker(name));
+    if (!absent(marker)) {
+      explanation.waits.push_back({Explanation::Wait::Kind::Deleting, std::nullopt,
+                                   "a broker to tell whether delete.topic.enable is true",
+                                   "start a broker, or give the controller that setting"});
+    }
+  }
+  for (const std::string& path :
+       {paths::topic(name), paths::topic_config(name), paths::deletion_marker(name)}) {
+    note_if_set_aside(term, path, std::nullopt, explanation.waits);
+  }
+
+  const Topic* topic = term.context.find(name);
+  if (topic == nullptr && explanation.waits.empty()) {
+    caller.answer(failure(ErrorCode::UnknownTopicOrPartition, "there is no topic {}", name));
+  } else if (topic != nullptr && request.partition &&
+             !topic->partitions.contains(*request.partition)) {
+    caller.answer(failure(ErrorCode::UnknownTopicOrPartition, "topic {} has no partition {}", name,
+                          *request.partition));
+  } else {
+    if (topic != nullptr) {
+      explain_known(term, *topic, request.partition, explanation);
+    }
+    caller.answer(std::move(explanation));
+  }
+}
+
+} // namespace regent

@@ -1,0 +1,61 @@
+#include "actors/modules/modules.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace regent {
+
+namespace {
+
+constexpr std::int64_t changes_per_fetch = 4096;
+
+ClusterState snapshot(const Term& term) {
+  const ControllerContext& context = term.context;
+  ClusterState state{
+      .controller_id = context.id,
+      .cursor = {context.epoch, term.history.end()},
+      .members = context.members,
+      .shutting_down = {context.shutting_down.begin(), context.shutting_down.end()},
+      .set_aside = term.live_brokers.set_aside().list(),
+      .statistics = context.statistics,
+  };
+  std::ranges::move(term.set_aside.list(), std::back_inserter(state.set_aside));
+  for (const auto& [name, topic] : context.topics()) {
+    if (topic.deletion) {
+      state.deleting.push_back(name);
+    }
+    if (!topic.being_deleted()) {
+      for (const auto& [number, partition] : topic.partitions) {
+        state.partitions.push_back(partition.state);
+      }
+    }
+  }
+  return state;
+}
+
+FetchChanges::Response changes_after(const Term& term, Cursor cursor) {
+  if (cursor.epoch != term.context.epoch || !term.history.reaches(cursor.position)) {
+    return {.snapshot = snapshot(term), .next = {term.context.epoch, term.history.end()}};
+  }
+  auto changes = term.history.since(cursor.position, changes_per_fetch);
+  cursor.position += std::ssize(changes);
+  return {.changes = std::move(changes), .next = cursor};
+}
+
+} // namespace
+
+Task<> serve(Term& term, DescribeCluster /*request*/, Caller caller) {
+  caller.answer(snapshot(term));
+  co_return;
+}
+
+Task<> serve(Term& term, FetchChanges request, Caller caller) {
+  const Cursor after = request.after;
+  const auto shared = std::make_shared<Caller>(std::move(caller));
+  term.wait(request.max_wait,
+            {[&term, after] { return after != Cursor{term.context.epoch, term.history.end()}; },
+             [&term, after, shared] { shared->answer(changes_after(term, after)); }});
+  co_return;
+}
+
+} // namespace regent

@@ -1,0 +1,235 @@
+// Starting moves, by request and by znode. A move is recorded in its topic's znode, and ends
+// wherever a partition is next settled with its target in sync.
+#include "actors/controller/log_text.hpp"
+#include "actors/controller/reads.hpp"
+#include "actors/controller/rules/partition_rules.hpp"
+#include "actors/controller/term/answers.hpp"
+#include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/topics.hpp"
+#include "actors/modules/modules.hpp"
+#include "messages/broker_list.hpp"
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+
+namespace regent {
+
+namespace {
+
+using Targets = znodes::ReassignmentPlan;
+
+const Assignment* assignment_of(const ControllerContext& context, const TopicPartition& id) {
+  const auto key = context.key_of(id);
+  return key ? &context.at(*key).state->assignment : nullptr;
+}
+
+Error check_target(const ControllerContext& context, const BrokerList& target) {
+  if (target.empty() || has_repeats(target) || std::ranges::min(target) < BrokerId{0}) {
+    return failure(ErrorCode::InvalidReplicaAssignment,
+                   "the replicas {} must be at least one broker id, each once", target);
+  }
+  for (const BrokerId id : target) {
+    if (context.regent_ids.contains(id)) {
+      return failure(ErrorCode::InvalidReplicaAssignment, "{} is a controller, not a broker", id);
+    }
+  }
+  return {};
+}
+
+Error check_movable(const ControllerContext& context, const TopicPartition& id) {
+  const auto key = context.key_of(id);
+  if (!key) {
+    return failure(ErrorCode::UnknownTopicOrPartition, "there is no partition {}", id);
+  }
+  if (context.at(key->topic).deletion) {
+    return failure(ErrorCode::UnknownTopicOrPartition, "topic {} is being deleted", id.topic);
+  }
+  if (context.at(key->topic).set_aside || context.at(*key).set_aside) {
+    return failure(ErrorCode::InvalidRequest, "a znode of {} is set aside until it is mended", id);
+  }
+  return {};
+}
+
+/// The target that a request's row comes to. Unlike a plan, it may add live brokers only.
+Result<BrokerList> requested_target(const ControllerContext& context,
+                                    const AlterPartitionReassignments::Move& move) {
+  const Assignment* now = assignment_of(context, move.partition);
+  if (!move.target && (now == nullptr || !now->moving())) {
+    return failure(ErrorCode::NoReassignmentInProgress, "{} is not being moved", move.partition);
+  }
+  const BrokerList origin = now != nullptr ? now->origin() : BrokerList();
+  const BrokerList& target = move.target ? *move.target : origin;
+  if (Error error = check_target(context, target)) {
+    return error;
+  }
+  for (const BrokerId id : without(target, origin)) {
+    if (!context.is_registered(id) || context.shutting_down.contains(id)) {
+      return failure(ErrorCode::InvalidReplicaAssignment, "broker {} is not live", id);
+    }
+  }
+  if (Error error = check_movable(context, move.partition)) {
+    return error;
+  }
+  return target;
+}
+
+Task<> start_moves(Term& term, const Targets& targets) {
+  PartitionKeys keys;
+  for (const auto& [id, target] : targets) {
+    if (const auto key = term.context.key_of(id)) {
+      keys.push_back(*key);
+    }
+  }
+  const Rule rule = [&targets](const ControllerContext& context, PartitionChange& change) {
+    if (!context.at(change.key.topic).set_aside) {
+      rules::move_to(context, change, targets.at(change.before->id));
+    }
+  };
+  const std::size_t written =
+      co_await enact(term, keys, rule, "a move was begun, changed or cancelled");
+  watch_states(term, keys);
+  // A new replica may be the first that an unclean election could choose.
+  for (const PartitionKey key : keys) {
+    const Partition* partition = term.context.find(key);
+    if (partition != nullptr &&
+        rules::needs_unclean_election(term.context, key, *partition->state)) {
+      term.context.backlog.insert(key);
+    }
+  }
+  if (written > 0) {
+    term.log.info("{} partitions have a new target; {} are moving", written,
+                  term.context.statistics.moving_partitions);
+  }
+}
+
+Task<> start_new_entries(Term& term, const Targets& plan) {
+  std::vector<TopicPartition> fresh;
+  for (const auto& [id, target] : plan) {
+    if (const auto taken = term.plan.find(id);
+        taken == term.plan.end() || taken->second != target) {
+      fresh.push_back(id);
+    }
+  }
+  if (fresh.empty()) {
+    co_return;
+  }
+  co_await catch_up_with_brokers(term);
+  co_await catch_up_with_topics(term, fresh);
+
+  Targets accepted;
+  std::vector<std::pair<TopicPartition, Error>> dropped;
+  for (const TopicPartition& id : fresh) {
+    Error error = check_target(term.context, plan.at(id));
+    error = error ? error : check_movable(term.context, id);
+    if (error) {
+      term.log.debug("dropping {} from {}: {}", id, paths::reassignment_plan, error.message);
+      dropped.emplace_back(id, std::move(error));
+    } else {
+      accepted.emplace(id, plan.at(id));
+    }
+  }
+  if (!dropped.empty()) {
+    term.log.error("dropping {} from {}: {}{}", dropped.front().first, paths::reassignment_plan,
+                   dropped.front().second.message, and_more(dropped.size() - 1));
+  }
+  co_await start_moves(term, accepted);
+}
+
+/// Starts what is new in the plan's znode, and takes out of it what has ended or is `overridden`.
+Task<> follow_plan(Term& term, const Targets& overridden) {
+  const ControllerContext& context = term.context;
+  for (Rounds rounds;; rounds.next()) {
+    const store::Node node = co_await read_node(term.host, paths::reassignment_plan);
+    auto plan = decode(node, znodes::decode_plan);
+    if (!plan && !absent(node)) {
+      term.set_aside.add(paths::reassignment_plan, plan.error().message);
+      co_return;
+    }
+    term.set_aside.remove(paths::reassignment_plan);
+    if (!plan) {
+      term.plan.clear();
+      co_return;
+    }
+
+    co_await start_new_entries(term, *plan);
+    const std::size_t ended = std::erase_if(*plan, [&](const auto& entry) {
+      const Assignment* now = assignment_of(context, entry.first);
+      return now == nullptr || !now->moving() || now->target() != entry.second ||
+             context.find(entry.first.topic)->being_deleted() || overridden.contains(entry.first);
+    });
+    term.plan = *std::move(plan);
+    if (ended == 0 && !term.plan.empty()) {
+      co_return;
+    }
+    WriteGroup prune{store::Op::remove(paths::reassignment_plan, node.stat.version)};
+    if (!term.plan.empty()) {
+      prune.front() = store::Op::set(paths::reassignment_plan, znodes::encode_plan(term.plan),
+                                     node.stat.version);
+    }
+    const WriteOutcome result = co_await term.commit_one(std::move(prune));
+    if (result == WriteOutcome::Impossible) {
+      term.set_aside.add(paths::reassignment_plan, "it cannot be written, for its size or its ACL");
+    }
+    if (result != WriteOutcome::Conflict) {
+      co_return;
+    }
+  }
+}
+
+} // namespace
+
+Task<> handle(Term& term, event::PartitionReassignment /*event*/) {
+  const Targets none;
+  co_await follow_plan(term, none);
+}
+
+Task<> serve(Term& term, AlterPartitionReassignments request, Caller caller) {
+  std::vector<TopicPartition> named;
+  std::ranges::transform(request.moves, std::back_inserter(named),
+                         &AlterPartitionReassignments::Move::partition);
+  co_await catch_up_with_brokers(term);
+  co_await catch_up_with_topics(term, named);
+
+  AlterPartitionReassignments::Response response;
+  Targets targets;
+  for (const AlterPartitionReassignments::Move& move : request.moves) {
+    auto target = requested_target(term.context, move);
+    response.partitions.push_back({move.partition, target ? Error() : target.error()});
+    if (target) {
+      targets[move.partition] = *std::move(target);
+    }
+  }
+  // First, or the next controller would find the plan's entry and undo this request.
+  co_await follow_plan(term, targets);
+  co_await start_moves(term, targets);
+
+  for (PartitionOutcome& row : response.partitions) {
+    const Assignment* now = assignment_of(term.context, row.partition);
+    if (!row.error && (now == nullptr || now->target() != targets.at(row.partition))) {
+      row.error = failure(ErrorCode::UnknownServerError,
+                          "{} could not be moved; the controller's log says why", row.partition);
+    }
+  }
+  answer_when_told(term, std::move(caller), std::move(response));
+}
+
+Task<> serve(Term& term, ListPartitionReassignments request, Caller caller) {
+  const ControllerContext& context = term.context;
+  std::set<TopicPartition> wanted;
+  if (request.partitions) {
+    wanted.insert(request.partitions->begin(), request.partitions->end());
+  }
+  ListPartitionReassignments::Response response;
+  for (const PartitionKey key : context.moving()) {
+    const PartitionPtr& state = context.at(key).state;
+    if (!context.at(key.topic).being_deleted() &&
+        (!request.partitions || wanted.contains(state->id))) {
+      response.moving.push_back(state);
+    }
+  }
+  caller.answer(std::move(response));
+  co_return;
+}
+
+} // namespace regent

@@ -1,0 +1,127 @@
+// Work that no caller's turn in the queue depends on is done in slices, between other events.
+#include "actors/controller/rules/partition_rules.hpp"
+#include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/topics.hpp"
+#include "actors/modules/modules.hpp"
+#include "actors/modules/topics/placement.hpp"
+#include "messages/format.hpp"
+
+#include <algorithm>
+
+namespace regent {
+
+namespace {
+
+constexpr std::size_t partitions_per_step = 5000;
+
+bool names_a_regent(const ControllerContext& context, const Assignment& assignment) {
+  return std::ranges::any_of(assignment.target(),
+                             [&](BrokerId id) { return context.regent_ids.contains(id); });
+}
+
+/// What to do about replicas that brokers have placed on a Regent while auto-creating topics.
+struct Repairs {
+  std::map<PartitionKey, BrokerList> targets;
+  /// Topics with no state yet, for which there are too few brokers. Their creator would have
+  /// refused them, had it not counted the Regent.
+  std::vector<TopicKey> hopeless;
+
+  void add(const ControllerContext& context, const Topic& topic) {
+    std::map<PartitionId, BrokerList> current;
+    std::size_t misplaced = 0;
+    bool has_state = false;
+    for (const auto& [id, partition] : topic.partitions) {
+      current.emplace(id, partition.state->assignment.target());
+      misplaced += names_a_regent(context, partition.state->assignment) ? 1 : 0;
+      has_state = has_state || partition.has_node;
+    }
+    auto mended = replace_replicas(context.members->brokers, current, context.regent_ids);
+    if (mended.size() < misplaced && !has_state && !context.members->brokers.empty()) {
+      hopeless.push_back(topic.key);
+      return;
+    }
+    for (auto& [id, replicas] : mended) {
+      targets.emplace(PartitionKey{topic.key, id}, std::move(replicas));
+    }
+  }
+};
+
+Repairs plan_repairs(const ControllerContext& context, const PartitionKeys& keys) {
+  Repairs repairs;
+  std::optional<TopicKey> planned;
+  for (const PartitionKey key : keys) {
+    const Topic& topic = context.at(key.topic);
+    if (planned != key.topic && !topic.being_deleted() && !topic.set_aside &&
+        names_a_regent(context, context.at(key).state->assignment)) {
+      planned = key.topic;
+      repairs.add(context, topic);
+    }
+  }
+  return repairs;
+}
+
+PartitionKeys next_slice(const PartitionSet& backlog) {
+  const auto size = std::min(backlog.size(), partitions_per_step);
+  return {backlog.begin(), std::next(backlog.begin(), static_cast<std::ptrdiff_t>(size))};
+}
+
+Task<> work_off_backlog(Term& term) {
+  ControllerContext& context = term.context;
+  const bool creating = std::ranges::any_of(next_slice(context.backlog), [&](PartitionKey key) {
+    return !context.at(key).state->leadership.stored();
+  });
+  if (creating) {
+    co_await catch_up_with_brokers(term);
+  }
+  const PartitionKeys keys = next_slice(context.backlog);
+  context.backlog.erase(context.backlog.begin(),
+                        std::next(context.backlog.begin(), std::ssize(keys)));
+
+  Repairs repairs = plan_repairs(context, keys);
+  for (const TopicKey topic : repairs.hopeless) {
+    term.log.warn("removing the new topic {}: it needs more brokers than the {} there are",
+                  context.at(topic).name, context.members->brokers.size());
+  }
+  co_await erase_topics(term, std::move(repairs.hopeless));
+
+  const Rule rule = [&repairs](const ControllerContext& now, PartitionChange& change) {
+    const auto repair = repairs.targets.find(change.key);
+    if (repair != repairs.targets.end() && !now.at(change.key.topic).set_aside) {
+      rules::move_to(now, change, repair->second);
+    } else if (change.before->leadership.stored()) {
+      rules::settle(now, change);
+    } else {
+      rules::create_state(now, change);
+    }
+  };
+  const std::size_t written =
+      co_await enact(term, keys, rule, "it was reviewed after a change to its topic or its state");
+  watch_states(term, keys);
+  // A snapshot has those that got no state too, so subscribers must hear of them.
+  for (const PartitionKey key : keys) {
+    const Partition* partition = context.find(key);
+    if (partition != nullptr && !partition->state->leadership.stored() &&
+        !context.at(key.topic).being_deleted()) {
+      term.history.record(PartitionChanged{partition->state});
+    }
+  }
+  if (written > 0) {
+    term.log.info("{} partitions have been brought online, moved or mended", written);
+  }
+}
+
+} // namespace
+
+bool has_steps_to_take(const Term& term) {
+  return !term.context.backlog.empty() || !term.context.deletions_due.empty();
+}
+
+Task<> handle(Term& term, event::Step /*event*/) {
+  term.step_queued = false;
+  if (!term.context.backlog.empty()) {
+    co_await work_off_backlog(term);
+  }
+  co_await advance_deletions(term, partitions_per_step);
+}
+
+} // namespace regent

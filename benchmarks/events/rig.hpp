@@ -1,0 +1,58 @@
+#pragma once
+
+#include "benchmarks/events/bench.hpp"
+#include "messages/owned.hpp"
+#include "messages/protocols.hpp"
+#include "runtime/store/memory_ensemble.hpp"
+
+#include <atomic>
+#include <future>
+#include <map>
+#include <memory>
+#include <stdexcept>
+
+namespace regent::bench {
+
+/// A running controller with its store and its brokers, driven from a plain thread.
+class Rig {
+public:
+  /// Returns when the controller is in charge of the brokers, whose ids count from 1.
+  Rig(caf::actor_system& system, const Options& options);
+
+  /// `on_reply` runs on the controller's actor.
+  void submit(Calls::Request request, std::function<void(Reply)> on_reply);
+
+  /// Waits for the answer, and throws if that is an error.
+  template <class Request>
+  typename Request::Response call(Request request) {
+    auto answer = std::make_shared<std::promise<Reply>>();
+    submit(std::move(request), [answer](Reply reply) { answer->set_value(std::move(reply)); });
+    auto result = answer->get_future().get().template to<Request>();
+    if (!result) {
+      throw std::runtime_error("the benchmark's set-up failed: " + to_string(result.error()));
+    }
+    return *std::move(result);
+  }
+
+  /// Both return once the controller has acted, and the brokers have been told.
+  void start_broker(BrokerId broker);
+  void fail_broker(BrokerId broker);
+
+  /// Returns when no move or deletion is under way, and the brokers have been told all.
+  void quiesce();
+
+  /// Since the start.
+  [[nodiscard]] Traffic traffic() const;
+
+private:
+  struct Counters;
+
+  void await_brokers();
+
+  std::shared_ptr<Counters> counters_;
+  MemoryEnsemblePtr ensemble_ = std::make_shared<MemoryEnsemble>();
+  std::map<BrokerId, store::SessionId> sessions_;
+  Owned<ControllerActor> controller_;
+};
+
+} // namespace regent::bench

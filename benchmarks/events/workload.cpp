@@ -1,0 +1,220 @@
+#include "benchmarks/events/workload.hpp"
+
+#include "messages/broker_list.hpp"
+#include "messages/format.hpp"
+#include "messages/limits.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace regent::bench {
+
+namespace {
+
+constexpr std::int32_t partitions_per_topic = 50;
+constexpr std::int32_t replication = 3;
+constexpr std::chrono::minutes set_up_timeout{30};
+/// Sorts after the standing topics, so that those keep their places in a description.
+constexpr std::string_view scratch_prefix = "z";
+
+/// In as many requests as the limits on one call for.
+void create_all(Rig& rig, const CreateTopics& all) {
+  constexpr std::size_t most =
+      std::min(max_topics_per_request, max_partitions_per_request / partitions_per_topic);
+  for (std::span left(all.topics); !left.empty();) {
+    const auto taken = left.first(std::min(most, left.size()));
+    rig.call(CreateTopics{{taken.begin(), taken.end()}, all.timeout});
+    left = left.subspan(taken.size());
+  }
+}
+
+CreateTopics small_topics(std::span<const std::string> names) {
+  CreateTopics request{.timeout = set_up_timeout};
+  for (const std::string& name : names) {
+    request.topics.push_back({.name = name, .partitions = 1, .replication_factor = replication});
+  }
+  return request;
+}
+
+/// The cluster as it will be once the events made so far have been handled.
+class Forecast {
+public:
+  explicit Forecast(ClusterState state) : state_(std::move(state)) {}
+
+  /// Takes a follower out of the ISR, or puts it back.
+  AlterPartition toggle_follower(std::size_t index) {
+    const PartitionState& now = *state_.partitions[index];
+    const BrokerId follower = now.assignment.replicas.back();
+    BrokerList isr = without(now.leadership.isr, {follower});
+    if (isr.size() == now.leadership.isr.size()) {
+      isr.push_back(follower);
+    }
+    return propose(index, std::move(isr));
+  }
+
+  /// Swaps a follower for another broker: the request, and the ISR change that ends the move.
+  void move(std::size_t index, std::vector<Calls::Request>& calls) {
+    const PartitionState now = *state_.partitions[index];
+    const BrokerId newcomer =
+        std::ranges::find_if(state_.members->brokers, [&](const auto& broker) {
+          return !contains(now.assignment.replicas, broker.id);
+        })->id;
+    BrokerList target = now.assignment.replicas;
+    target.back() = newcomer;
+    calls.emplace_back(AlterPartitionReassignments{{{now.id, std::move(target)}}});
+
+    Leadership& leadership = edit(index);
+    leadership.leader_epoch = leadership.leader_epoch.next();
+    leadership.partition_epoch = leadership.partition_epoch.next();
+    BrokerList isr = now.leadership.isr;
+    isr.push_back(newcomer);
+    calls.emplace_back(propose(index, std::move(isr)));
+  }
+
+  AlterPartition propose(std::size_t index, BrokerList isr) {
+    Leadership& now = edit(index);
+    AlterPartition request{
+        now.leader,
+        state_.members->find(now.leader)->epoch,
+        {{state_.partitions[index]->id, {}, now.leader_epoch, now.partition_epoch, isr}}};
+    now.isr = std::move(isr);
+    now.partition_epoch = now.partition_epoch.next();
+    return request;
+  }
+
+  [[nodiscard]] const ClusterState& state() const { return state_; }
+
+private:
+  Leadership& edit(std::size_t index) {
+    auto copy = std::make_shared<PartitionState>(*state_.partitions[index]);
+    state_.partitions[index] = copy;
+    return copy->leadership;
+  }
+
+  ClusterState state_;
+};
+
+/// A move or an election has its partition to itself, and a broker event would outdate all
+/// forecasts.
+std::span<const Kind> take_round(std::span<const Kind>& kinds, std::size_t partitions) {
+  std::size_t length = 0;
+  for (std::size_t exclusive = 0; length < kinds.size() && exclusive < partitions / 2;) {
+    const Kind kind = kinds[length];
+    if (kind == Kind::Start && length > 0) {
+      break;
+    }
+    ++length;
+    exclusive += kind == Kind::Move || kind == Kind::Elect ? 1 : 0;
+    if (is_broker_event(kind)) {
+      break;
+    }
+  }
+  return std::exchange(kinds, kinds.subspan(length)).first(length);
+}
+
+} // namespace
+
+Workload::Workload(Rig& rig, const Options& options)
+    : rig_(rig), random_(options.seed), partitions_(options.partitions) {
+  CreateTopics request{.timeout = set_up_timeout};
+  for (std::int32_t left = options.partitions; left > 0; left -= partitions_per_topic) {
+    request.topics.push_back({.name = fmt::format("topic-{}", request.topics.size()),
+                              .partitions = std::min(left, partitions_per_topic),
+                              .replication_factor = replication});
+  }
+  create_all(rig_, request);
+  rig_.quiesce();
+}
+
+std::string Workload::fresh_name() {
+  return fmt::format("{}{}", scratch_prefix, ++names_used_);
+}
+
+Round Workload::prepare(std::span<const Kind>& kinds) {
+  const std::span<const Kind> taken = take_round(kinds, partitions_);
+  if (taken.back() == Kind::Start) {
+    rig_.fail_broker(victim);
+    return {.last = Kind::Start};
+  }
+  std::vector<std::size_t> shuffled(partitions_);
+  std::iota(shuffled.begin(), shuffled.end(), 0);
+  std::ranges::shuffle(shuffled, random_);
+  const auto to_elect = std::span(shuffled).first(std::ranges::count(taken, Kind::Elect));
+  const auto to_move =
+      std::span(shuffled).subspan(to_elect.size(), std::ranges::count(taken, Kind::Move));
+  const auto others = std::span(shuffled).subspan(to_elect.size() + to_move.size());
+  std::vector<std::string> to_delete(std::ranges::count(taken, Kind::Delete));
+  std::ranges::generate(to_delete, [&] { return fresh_name(); });
+  set_stage(to_elect, to_delete);
+
+  Forecast forecast(rig_.call(DescribeCluster{}));
+  Round round;
+  auto elect = to_elect.begin();
+  auto move = to_move.begin();
+  auto doomed = to_delete.begin();
+  for (const Kind kind : taken) {
+    switch (kind) {
+    case Kind::Isr:
+      round.calls.emplace_back(forecast.toggle_follower(others[random_() % others.size()]));
+      break;
+    case Kind::Move: forecast.move(*move++, round.calls); break;
+    case Kind::Elect:
+      round.calls.emplace_back(
+          ElectLeaders{.partitions = std::vector{forecast.state().partitions[*elect++]->id}});
+      break;
+    case Kind::Create: round.calls.emplace_back(small_topics(std::vector{fresh_name()})); break;
+    case Kind::Delete:
+      round.calls.emplace_back(DeleteTopics{{{.name = *doomed++}}, set_up_timeout});
+      break;
+    case Kind::Shutdown: round.calls.emplace_back(ControlledShutdown{.broker = victim}); break;
+    case Kind::Failure:
+    case Kind::Start: round.last = kind; break;
+    }
+  }
+  return round;
+}
+
+void Workload::set_stage(std::span<const std::size_t> to_elect,
+                         std::span<const std::string> to_delete) {
+  const ClusterState state = rig_.call(DescribeCluster{});
+  AlterPartitionReassignments reorder;
+  for (const std::size_t index : to_elect) {
+    BrokerList replicas = state.partitions[index]->assignment.replicas;
+    std::ranges::rotate(replicas, replicas.begin() + 1);
+    reorder.moves.push_back({state.partitions[index]->id, std::move(replicas)});
+  }
+  rig_.call(std::move(reorder));
+  create_all(rig_, small_topics(to_delete));
+  rig_.quiesce();
+}
+
+void Workload::restore(const Round& round) {
+  if (!rig_.call(DescribeCluster{}).shutting_down.empty()) {
+    rig_.fail_broker(victim);
+    rig_.start_broker(victim);
+  } else if (round.last == Kind::Failure) {
+    rig_.start_broker(victim);
+  }
+
+  Forecast forecast(rig_.call(DescribeCluster{}));
+  std::map<BrokerId, AlterPartition> expansions;
+  DeleteTopics scratch{.timeout = set_up_timeout};
+  for (std::size_t index = 0; index < forecast.state().partitions.size(); ++index) {
+    const PartitionPtr now = forecast.state().partitions[index];
+    if (now->id.topic.starts_with(scratch_prefix)) {
+      scratch.topics.push_back({.name = now->id.topic});
+    } else if (now->leadership.isr.size() < now->assignment.replicas.size()) {
+      AlterPartition one = forecast.propose(index, now->assignment.replicas);
+      expansions.try_emplace(one.broker, AlterPartition{one.broker, one.broker_epoch})
+          .first->second.proposals.push_back(std::move(one.proposals.front()));
+    }
+  }
+  for (auto& [leader, request] : expansions) {
+    rig_.call(std::move(request));
+  }
+  rig_.call(std::move(scratch));
+  rig_.call(ElectLeaders{});
+  rig_.quiesce();
+}
+
+} // namespace regent::bench

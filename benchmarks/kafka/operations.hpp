@@ -1,0 +1,32 @@
+// The timed operations. Each takes the cluster as the one before left it, with every broker
+// running, so that one population serves them all and nothing has to be put back in between.
+#pragma once
+
+#include "benchmarks/kafka/stage.hpp"
+
+namespace regent::versus {
+
+// In topic_operations.cpp.
+void create_topics(const Stage& stage);
+void delete_topics(const Stage& stage);
+/// The same two, with the failure of a broker that leads one other partition just behind them.
+void fail_behind_creation(const Stage& stage);
+void fail_behind_deletion(const Stage& stage);
+/// Restarts ZooKeeper, and shows that the controller still watches its topics.
+void reconnect(const Stage& stage);
+
+// In partition_operations.cpp.
+void fail_broker(const Stage& stage);
+void shut_down_broker(const Stage& stage);
+void change_one_isr(const Stage& stage);
+void change_many_isrs(const Stage& stage);
+void reassign(const Stage& stage);
+/// Leaves the broker dead, and returns the seconds that the controller took.
+[[nodiscard]] double lose_broker(const Stage& stage, BrokerId broker);
+
+// In failover_operations.cpp.
+void reelect(const Stage& stage);
+/// A cold start, a warm standby, and a standby just after a broker failure.
+void fail_over(const Stage& stage);
+
+} // namespace regent::versus

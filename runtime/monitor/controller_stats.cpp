@@ -1,0 +1,204 @@
+#include "runtime/monitor/controller_stats.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+
+namespace regent::monitor {
+
+namespace {
+
+/// Beyond this many, the records of brokers that have gone are dropped.
+constexpr std::size_t brokers_remembered = 1000;
+
+} // namespace
+
+StoreHistograms::StoreHistograms()
+    : seconds({0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10}),
+      sizes({1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 10'000}) {}
+
+/// With a lock of its own, so that channels wait neither for each other nor for the controller.
+struct ControllerStats::BrokerRecord {
+  std::mutex mutex;
+  /// One for each open channel.
+  std::list<ChannelBacklog> backlogs;
+  Timer queue_time;
+};
+
+class ControllerStats::Channel final : public ChannelInstruments {
+public:
+  Channel(const ControllerStats& clock, std::shared_ptr<BrokerRecord> record)
+      : clock_(&clock), record_(std::move(record)) {
+    const std::scoped_lock lock(record_->mutex);
+    backlog_ = record_->backlogs.emplace(record_->backlogs.end());
+  }
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel() override {
+    const std::scoped_lock lock(record_->mutex);
+    record_->backlogs.erase(backlog_);
+  }
+
+  void backlog_changed(ChannelBacklog backlog) override {
+    const std::scoped_lock lock(record_->mutex);
+    *backlog_ = backlog;
+  }
+  void request_sent(Instant queued) override {
+    const Instant sent = clock_->now();
+    const std::scoped_lock lock(record_->mutex);
+    record_->queue_time.record(queued, sent);
+  }
+
+private:
+  const ControllerStats* clock_;
+  std::shared_ptr<BrokerRecord> record_;
+  std::list<ChannelBacklog>::iterator backlog_;
+};
+
+void ControllerStats::role_changed(const RoleChange& change) {
+  const std::scoped_lock lock(mutex_);
+  role_ = change.role;
+  refusal_ = change.refusal.message;
+  ready_ = false;
+  term_ = {};
+  if (role_ == Role::Active) {
+    term_.epoch = change.epoch;
+    ++totals_.terms;
+  }
+}
+
+void ControllerStats::queue_changed(std::size_t events) {
+  const std::scoped_lock lock(mutex_);
+  queued_events_ = events;
+}
+
+void ControllerStats::event_taken(Instant queued) {
+  const std::scoped_lock lock(mutex_);
+  if (turn_) {
+    // Every event of a turn is taken at its start, which saves a look at the clock.
+    queue_time_.record(queued, turn_->began);
+    ++turn_->events;
+  }
+}
+
+void ControllerStats::turn_began(ControllerState state) {
+  const Instant began = now();
+  const std::scoped_lock lock(mutex_);
+  turn_ = Turn{.state = state, .began = began, .progressed = began};
+}
+
+void ControllerStats::turn_ended(const std::optional<TermGauges>& term) {
+  const Instant ended = now();
+  const std::scoped_lock lock(mutex_);
+  if (const auto turn = std::exchange(turn_, std::nullopt)) {
+    turn_times_.at(static_cast<std::size_t>(turn->state)).record(turn->began, ended, turn->events);
+  }
+  if (term) {
+    // A term counts from zero, which is where role_changed has put `term_`.
+    const auto rise = [&](std::int64_t Statistics::* counter) {
+      return term->statistics.*counter - term_.statistics.*counter;
+    };
+    totals_.leader_elections += rise(&Statistics::leader_elections);
+    totals_.unclean_leader_elections += rise(&Statistics::unclean_leader_elections);
+    totals_.refused_transitions += rise(&Statistics::refused_transitions);
+  }
+  term_ = term.value_or(TermGauges());
+}
+
+void ControllerStats::readiness_changed(bool has_session, bool ready) {
+  const std::scoped_lock lock(mutex_);
+  has_session_ = has_session;
+  ready_ = ready;
+  if (ready) {
+    refusal_.clear();
+  }
+}
+
+void ControllerStats::store_read(std::size_t reads, Instant sent) {
+  store_answered(reads_, reads, sent);
+}
+
+void ControllerStats::store_wrote(std::size_t ops, Instant sent) {
+  store_answered(writes_, ops, sent);
+}
+
+void ControllerStats::store_answered(StoreHistograms& histograms, std::size_t size, Instant sent) {
+  const Instant answered = now();
+  histograms.seconds.Observe(std::chrono::duration<double>(answered - sent).count());
+  histograms.sizes.Observe(static_cast<double>(size));
+  const std::scoped_lock lock(mutex_);
+  if (turn_) {
+    turn_->progressed = answered;
+  }
+}
+
+std::unique_ptr<ChannelInstruments> ControllerStats::open_channel(BrokerId broker) {
+  const std::scoped_lock lock(mutex_);
+  if (brokers_.size() >= brokers_remembered && !brokers_.contains(broker)) {
+    std::erase_if(brokers_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  }
+  auto& record = brokers_[broker];
+  if (!record) {
+    record = std::make_shared<BrokerRecord>();
+  }
+  return std::make_unique<Channel>(*this, record);
+}
+
+std::string ControllerStats::why_unready() const {
+  if (role_ == Role::Stopped) {
+    return "it has stopped";
+  }
+  if (const auto stalled = turn_ ? now() - turn_->progressed : Instant::duration();
+      stalled >= stall_limit) {
+    return fmt::format("the event in hand has made no progress for {} s; ZooKeeper may be out of "
+                       "reach",
+                       std::chrono::duration_cast<std::chrono::seconds>(stalled).count());
+  }
+  if (role_ == Role::Active || ready_) {
+    return {};
+  }
+  if (!has_session_) {
+    return "it is waiting for a ZooKeeper session";
+  }
+  return refusal_.empty()
+             ? "it has yet to read the cluster, or something is in its way: see its log"
+             : "it cannot serve this cluster: " + refusal_;
+}
+
+Standing ControllerStats::standing() const {
+  const std::scoped_lock lock(mutex_);
+  return {.role = role_,
+          .term = term_,
+          .totals = totals_,
+          .queued_events = queued_events_,
+          .state = turn_ ? turn_->state : ControllerState::Idle,
+          .unready = why_unready()};
+}
+
+Timer ControllerStats::queue_time() const {
+  const std::scoped_lock lock(mutex_);
+  return queue_time_;
+}
+
+Timer ControllerStats::turn_time(ControllerState state) const {
+  const std::scoped_lock lock(mutex_);
+  return turn_times_.at(static_cast<std::size_t>(state));
+}
+
+std::map<BrokerId, ChannelReading> ControllerStats::channels() const {
+  std::unique_lock listing(mutex_);
+  const auto brokers = brokers_;
+  listing.unlock();
+
+  std::map<BrokerId, ChannelReading> readings;
+  for (const auto& [broker, record] : brokers) {
+    const std::scoped_lock lock(record->mutex);
+    if (!record->backlogs.empty()) {
+      readings.emplace(broker, ChannelReading{record->backlogs.back(), record->queue_time});
+    }
+  }
+  return readings;
+}
+
+} // namespace regent::monitor

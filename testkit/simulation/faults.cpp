@@ -1,0 +1,178 @@
+// What goes wrong in a simulated run, and how it is put right.
+#include "messages/znodes/paths.hpp"
+#include "testkit/simulation/scene.hpp"
+
+#include <array>
+
+namespace regent::testkit {
+
+namespace {
+
+using Family = Operation::Family;
+using Session = Cluster::Session;
+
+bool has_failed_disk(Scene& scene, Node node) {
+  const ModelBroker* broker = scene.world.models().find(node);
+  return broker != nullptr && broker->has_failed_disk();
+}
+
+bool is_impaired(Scene& scene, Node node) {
+  return !scene.world.in_touch(node) || scene.world.network().reach(node).lag > Duration{0} ||
+         has_failed_disk(scene, node);
+}
+
+std::vector<Node> impaired_nodes(Scene& scene) {
+  std::vector<Node> nodes = scene.shape.brokers;
+  nodes.insert(nodes.end(), scene.shape.controllers.begin(), scene.shape.controllers.end());
+  std::erase_if(nodes, [&](Node node) { return !is_impaired(scene, node); });
+  return nodes;
+}
+
+void bring_back(Scene& scene, Node node) {
+  scene.note("bring {} back", node.id());
+  if (scene.cluster.running(node) && has_failed_disk(scene, node)) {
+    scene.cluster.crash(node);
+  }
+  scene.world.set_reach(node, {});
+  if (!scene.cluster.running(node)) {
+    scene.cluster.restart(node);
+  }
+}
+
+struct NodeFault {
+  const char* name;
+  int broker_weight;
+  int controller_weight;
+  void (*strike)(Scene&, Node);
+};
+
+constexpr std::array node_faults{
+    NodeFault{"crash", 12, 3, [](Scene& scene, Node node) { scene.cluster.crash(node); }},
+    NodeFault{"crash, leaving its session,", 4, 1,
+              [](Scene& scene, Node node) { scene.cluster.crash(node, Session::TimesOut); }},
+    NodeFault{"bounce", 8, 1, [](Scene& scene, Node node) { scene.cluster.bounce(node); }},
+    NodeFault{"stop", 8, 2, [](Scene& scene, Node node) { scene.cluster.stop(node); }},
+    NodeFault{"freeze", 5, 2, [](Scene& scene, Node node) { scene.cluster.freeze(node); }},
+    NodeFault{"cut off", 5, 2, [](Scene& scene, Node node) { scene.cluster.cut_off(node); }},
+    NodeFault{"expire", 5, 2, [](Scene& scene, Node node) { scene.cluster.expire_session(node); }},
+    NodeFault{"slow down", 4, 1, [](Scene& scene, Node node) {
+                scene.cluster.lag(node, Duration(scene.random.between(1, 400)));
+              }}};
+
+bool strike(Scene& scene, const NodeFault& fault, Node node) {
+  if (!scene.cluster.running(node)) {
+    return false;
+  }
+  scene.note("{} {}", fault.name, node.id());
+  fault.strike(scene, node);
+  return true;
+}
+
+/// Mostly the active one.
+Node some_controller(Scene& scene) {
+  const Node any = scene.random.pick(scene.shape.controllers);
+  return scene.random.percent(80) ? scene.world.active_controller().value_or(any) : any;
+}
+
+bool fail_some_disk(Scene& scene) {
+  const Node node = scene.random.pick(scene.shape.brokers);
+  const ModelBroker* broker = scene.world.models().find(node);
+  if (broker == nullptr || broker->replicas().empty() || !scene.cluster.running(node)) {
+    return false;
+  }
+  std::vector<TopicPartition> lost;
+  for (const auto& [id, replica] : broker->replicas()) {
+    if (lost.empty() || scene.random.percent(50)) {
+      lost.push_back(id);
+    }
+  }
+  scene.note("fail the disk of {} with {}", node.id(), lost);
+  scene.cluster.fail_disk(node, lost);
+  return true;
+}
+
+/// The deposed one keeps its session, so only the fence stands between it and the store.
+bool depose(Scene& scene) {
+  if (!scene.world.active_controller()) {
+    return false;
+  }
+  scene.note("remove {}", paths::controller);
+  scene.cluster.remove(paths::controller);
+  return true;
+}
+
+bool crash_amid_commits(Scene& scene) {
+  const Node node = some_controller(scene);
+  const int count = scene.random.between(1, 6);
+  scene.note("crash {} after {} more commits", node.id(), count);
+  scene.cluster.crash_after(node, Match<Commit>().from(node), count);
+  return true;
+}
+
+Filter some_messages(Scene& scene) {
+  constexpr std::array types{"Commit",          "CommitResult",   "Commit",
+                             "CommitResult",    "Notification",   "LeaderAndIsr",
+                             "UpdateMetadata",  "StopReplica",    "ControlResponse",
+                             "ControlResponse", "AlterPartition", "AlterPartitionResponse"};
+  return {.type = scene.random.pick(types)};
+}
+
+bool drop_messages(Scene& scene) {
+  Filter filter = some_messages(scene);
+  // Not always the first, so that a commit of several multis loses one from its middle.
+  const int spared = scene.random.between(0, 3);
+  const int count = scene.random.between(1, 2);
+  scene.note("after {} more, drop {} {}", spared, count, filter.type);
+  filter.condition = [seen = 0, spared](const Message&) mutable { return ++seen > spared; };
+  scene.cluster.drop(std::move(filter), count);
+  return true;
+}
+
+bool hold_messages(Scene& scene) {
+  Filter filter = some_messages(scene);
+  const int count = scene.random.between(1, 3);
+  const Duration time(scene.random.between(1, 3000));
+  scene.note("hold {} {} for {} ms", count, filter.type, time.count());
+  filter.condition = [seen = 0, count](const Message&) mutable { return ++seen <= count; };
+  scene.cluster.hold(std::move(filter));
+  scene.world.network().after(time, [&scene] {
+    scene.note("release");
+    scene.world.network().release_all();
+  });
+  return true;
+}
+
+} // namespace
+
+std::vector<Operation> fault_operations(Scene& scene) {
+  std::vector<Operation> operations{
+      {Family::DiskFaults, 6, [&] { return fail_some_disk(scene); }},
+      {Family::ControllerFaults, 4, [&] { return depose(scene); }},
+      {Family::ControllerFaults, 4, [&] { return crash_amid_commits(scene); }},
+      {Family::MessageFaults, 25, [&] { return drop_messages(scene); }},
+      {Family::MessageFaults, 12, [&] { return hold_messages(scene); }},
+      {Family::Always, 110, [&] {
+         const std::vector<Node> nodes = impaired_nodes(scene);
+         if (!nodes.empty()) {
+           bring_back(scene, scene.random.pick(nodes));
+         }
+         return !nodes.empty();
+       }}};
+  for (const NodeFault& fault : node_faults) {
+    operations.push_back({Family::BrokerFaults, fault.broker_weight, [&] {
+                            return strike(scene, fault, scene.random.pick(scene.shape.brokers));
+                          }});
+    operations.push_back({Family::ControllerFaults, fault.controller_weight,
+                          [&] { return strike(scene, fault, some_controller(scene)); }});
+  }
+  return operations;
+}
+
+void end_faults(Scene& scene) {
+  scene.world.network().clear_rules();
+  for (const Node node : impaired_nodes(scene)) {
+    bring_back(scene, node);
+  }
+}
+
+} // namespace regent::testkit

@@ -1,0 +1,63 @@
+// regent check: whether `regent run` with the same flags could take the cluster over.
+#include "messages/printable.hpp"
+#include "runtime/local_hosts.hpp"
+#include "runtime/monitor/http.hpp"
+#include "tools/cli/node_flags.hpp"
+#include "tools/cli/survey_flags.hpp"
+#include "tools/survey/reports.hpp"
+#include "tools/survey/visit.hpp"
+
+namespace regent::cli {
+namespace {
+
+struct CheckFlags {
+  NodeFlags node{.log_level = "warn"};
+  SurveyFlags survey;
+  std::string http;
+};
+
+int check_cluster(const CheckFlags& given) {
+  const auto setup = node_setup(given.node);
+  const auto patience = given.survey.patience();
+  if (!setup || !patience) {
+    return refuse_survey("check", setup ? SurveyFlags::timeout_rule : setup.error().message);
+  }
+  if (const auto http = monitor::parse_http_address(given.http); !http && !given.http.empty()) {
+    return refuse_survey("check", printable(http.error().message));
+  }
+  const auto view =
+      survey::visit_cluster({.zookeeper = setup->zookeeper,
+                             .patience = *patience,
+                             .log = setup->log,
+                             .candidate = setup->id,
+                             .listener = resolve_settings(setup->settings, {}).control_listener});
+  const ControllerSetup self{.id = setup->id,
+                             .endpoints = setup->listeners.advertised,
+                             .take_over = setup->take_over,
+                             .settings = setup->settings,
+                             .local_hosts = local_hosts()};
+  return given.survey.conclude(survey::judge_fitness(view, self));
+}
+
+Action declare_check(Flags& flags) {
+  auto given = std::make_shared<CheckFlags>();
+  add_node_flags(flags, given->node);
+  flags.add({.name = "--http",
+             .target = &given->http,
+             .help = "Only checked, so that the flags of `run` serve as they are",
+             .placeholder = "HOST:PORT"});
+  given->survey.add_to(flags);
+  return [given] { return check_cluster(*given); };
+}
+
+const Command check_command({
+    .name = "check",
+    .summary = "Say whether `run` could take this cluster over, and change nothing",
+    .example = "regent check --config /etc/kafka/server.properties --id 900 \\\n"
+               "    --listeners PLAINTEXT://regent1:9092 --take-over\n\n"
+               "Exit status: 0 it can, 1 it cannot, 2 bad usage, 3 cannot tell",
+    .declare = declare_check,
+});
+
+} // namespace
+} // namespace regent::cli

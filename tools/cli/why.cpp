@@ -1,0 +1,49 @@
+// regent why: how a topic came by its leaders, and what it is waiting for.
+#include "runtime/monitor/pages.hpp"
+#include "tools/cli/inquiry.hpp"
+
+#include <memory>
+
+namespace regent::cli {
+namespace {
+
+struct WhyFlags {
+  std::string topic;
+  std::string partition;
+  Inquiry inquiry{"why", monitor::Subject::Why};
+};
+
+int ask_why(const WhyFlags& given) {
+  if (given.topic.empty()) {
+    return given.inquiry.fail(exit_bad_usage, {ErrorCode::InvalidRequest, "TOPIC is empty"});
+  }
+  monitor::HttpRequest request{"/why", {{"topic", given.topic}}};
+  if (!given.partition.empty()) {
+    if (const auto number = monitor::parse_partition_number(given.partition); !number) {
+      return given.inquiry.fail(exit_bad_usage, number.error());
+    }
+    request.query.emplace("partition", given.partition);
+  }
+  return given.inquiry.make(request);
+}
+
+Action declare_why(Flags& flags) {
+  auto given = std::make_shared<WhyFlags>();
+  flags.add({.name = "TOPIC", .target = &given->topic, .help = "Its name", .required = true});
+  flags.add({.name = "PARTITION",
+             .target = &given->partition,
+             .help = "The number of one of its partitions. Without it, all",
+             .placeholder = "N"});
+  given->inquiry.add_flags(flags);
+  return [given] { return ask_why(*given); };
+}
+
+const Command why_command({
+    .name = "why",
+    .summary = "Explain a topic's recent changes of leader and ISR, and what it waits for",
+    .example = "regent why orders 3 --http regent1:9404",
+    .declare = declare_why,
+});
+
+} // namespace
+} // namespace regent::cli

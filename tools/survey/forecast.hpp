@@ -1,0 +1,62 @@
+// regent what-if: what the controller's own rules make of a cluster that loses some brokers.
+#pragma once
+
+#include "tools/survey/verdict.hpp"
+#include "tools/survey/view.hpp"
+
+#include <set>
+
+namespace regent::survey {
+
+struct Loss {
+  std::set<BrokerId> brokers;
+  /// All its brokers too.
+  std::optional<std::string> rack;
+};
+
+/// From "1,2,3".
+[[nodiscard]] Result<std::set<BrokerId>> parse_broker_ids(std::string_view text);
+
+struct Trouble {
+  enum class Kind : std::uint8_t {
+    Offline,
+    /// Offline too, though a replica outside the ISR is live.
+    NeedsUncleanElection,
+    /// Such a replica leads, and acknowledged records may be lost.
+    UncleanElection,
+    BelowMinIsr,
+  };
+
+  Kind kind = Kind::Offline;
+  /// With this trouble.
+  PartitionState state;
+  /// Only for BelowMinIsr, with whose setting it is.
+  std::int64_t min_isr = 0;
+  std::string min_isr_source;
+};
+
+struct LeaderMove {
+  TopicPartition partition;
+  BrokerId from;
+  BrokerId to;
+};
+
+/// Each list is in the order of topic and partition.
+struct Forecast {
+  BrokerList lost;
+  /// What the loss brings about or makes worse.
+  std::vector<Trouble> caused;
+  /// What is bad now, and no worse for the loss.
+  std::vector<Trouble> existing;
+  std::vector<LeaderMove> moves;
+  /// What could hide a trouble.
+  std::set<std::string> doubts;
+  std::vector<std::string> notes;
+
+  [[nodiscard]] Verdict verdict() const { return verdict_of(!caused.empty(), !doubts.empty()); }
+};
+
+/// Refuses a broker or a rack that the cluster does not have.
+[[nodiscard]] Result<Forecast> forecast_loss(const ClusterView& view, const Loss& loss);
+
+} // namespace regent::survey

@@ -1,0 +1,17 @@
+// Findings as tables for people, with the verdict last, and as JSON, in which no list is cut short.
+#pragma once
+
+#include "tools/survey/fitness.hpp"
+#include "tools/survey/forecast.hpp"
+
+#include <string>
+
+namespace regent::survey {
+
+[[nodiscard]] std::string as_text(const Fitness& fitness);
+[[nodiscard]] std::string as_json(const Fitness& fitness);
+
+[[nodiscard]] std::string as_text(const Forecast& forecast);
+[[nodiscard]] std::string as_json(const Forecast& forecast);
+
+} // namespace regent::survey

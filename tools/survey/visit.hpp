@@ -1,0 +1,30 @@
+// Reads a real cluster: its ZooKeeper, and its brokers over TCP. It binds no port.
+#pragma once
+
+#include "tools/survey/view.hpp"
+
+#include <spdlog/logger.h>
+
+#include <chrono>
+#include <memory>
+
+namespace regent::survey {
+
+struct Visit {
+  /// HOSTS[/CHROOT]. A missing chroot stays missing.
+  std::string zookeeper;
+  /// For ZooKeeper to take the connection, and for a broker to, and then to answer.
+  std::chrono::seconds patience;
+  /// Never null.
+  std::shared_ptr<spdlog::logger> log;
+  /// As for read_view.
+  std::optional<BrokerId> candidate;
+  /// Where given, brokers are asked as a controller asks them: on this listener, else on their
+  /// first. Otherwise each of their plain-text listeners is tried.
+  std::optional<std::string> listener;
+};
+
+/// Blocks. The errors are those of read_view.
+[[nodiscard]] Result<ClusterView> visit_cluster(const Visit& visit);
+
+} // namespace regent::survey
