@@ -14,8 +14,8 @@ endif()
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
-# The layers are messages < actors < runtime. Logic is free of CAF, and compiles several times
-# faster for it: below runtime/, only files named *_actor.cpp include CAF.
+# The layers are messages < actors < runtime < testkit, tools, benchmarks. Logic is free of CAF, and
+# compiles several times faster for it: in the first two, only files named *_actor.cpp include CAF.
 regent_sources(logic_sources messages actors)
 regent_sources(actor_sources actors)
 list(FILTER logic_sources EXCLUDE REGEX "_actor\\.cpp$")
@@ -25,7 +25,7 @@ list(FILTER runtime_sources EXCLUDE REGEX "/runtime/monitor/")
 regent_sources(testkit_sources testkit)
 regent_sources(cli_sources tools/cli)
 
-add_library(regent_logic STATIC ${logic_sources})
+add_library(regent_logic STATIC ${logic_sources} cmake/extern_templates.cpp)
 regent_target(regent_logic PCH logic)
 target_link_libraries(regent_logic PRIVATE simdjson::simdjson)
 target_include_directories(regent_logic PUBLIC
@@ -48,6 +48,8 @@ regent_sources(benchmark_sources benchmarks/events)
 add_library(regent_benchmark STATIC ${benchmark_sources})
 add_library(regent::benchmark ALIAS regent_benchmark)
 regent_target(regent_benchmark PCH caf)
+target_include_directories(regent_benchmark PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/benchmarks/events/include>)
 target_link_libraries(regent_benchmark PUBLIC regent)
 
 # What only the program needs, so that those who embed Regent need not have its libraries.
@@ -65,6 +67,13 @@ if(PROJECT_IS_TOP_LEVEL OR REGENT_INSTALL)
   target_compile_definitions(regent_program PRIVATE REGENT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(regent_program PRIVATE
     $<TARGET_NAME_IF_EXISTS:mimalloc> regent_operator regent_testkit regent_benchmark)
+
+  # The program with `demo` as its only command, so that ./dev demo compiles no tool or benchmark.
+  add_executable(regent_demo EXCLUDE_FROM_ALL tools/cli/main.cpp tools/cli/demo.cpp)
+  regent_target(regent_demo PCH logic)
+  set_target_properties(regent_demo PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_definitions(regent_demo PRIVATE REGENT_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(regent_demo PRIVATE regent_testkit)
 endif()
 
 if(REGENT_INSTALL)

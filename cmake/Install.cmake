@@ -5,17 +5,17 @@ include(GNUInstallDirs)
 
 set(regent_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/regent)
 
-set(regent_libraries regent_logic regent)
-set_target_properties(regent_logic PROPERTIES EXPORT_NAME logic)
-if(TARGET regent_testkit)
-  list(APPEND regent_libraries regent_testkit)
-  set_target_properties(regent_testkit PROPERTIES EXPORT_NAME testkit)
-endif()
+set(regent_libraries regent)
+foreach(name IN ITEMS logic testkit benchmark)
+  list(APPEND regent_libraries regent_${name})
+  set_target_properties(regent_${name} PROPERTIES EXPORT_NAME ${name})
+endforeach()
 
 install(TARGETS ${regent_libraries} EXPORT regentTargets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS regent_program)
 install(DIRECTORY messages/include/ runtime/include/ testkit/include/ TYPE INCLUDE)
+install(DIRECTORY benchmarks/events/include/ TYPE INCLUDE OPTIONAL)
 install(FILES README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 

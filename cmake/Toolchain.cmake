@@ -12,12 +12,12 @@ function(regent_sources result)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-# Precompiled headers hold other projects' headers only, so no edit here rebuilds them.
+# Precompiled headers hold other projects' code only, so no edit of Regent's rebuilds them.
 set(regent_pch_logic
   <algorithm> <chrono> <coroutine> <deque> <functional> <map> <memory> <optional> <random> <set>
   <span> <string> <variant> <vector> <absl/container/btree_map.h> <absl/container/btree_set.h>
   <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h> <fmt/format.h>
-  <fmt/ranges.h> <spdlog/logger.h>)
+  <fmt/ranges.h> <spdlog/logger.h> <cmake/extern_templates.hpp>)
 set(regent_pch_caf ${regent_pch_logic} <caf/all.hpp>)
 set(regent_pch_tests ${regent_pch_caf} <catch2/catch.hpp>)
 
@@ -30,6 +30,8 @@ function(regent_options target)
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
     # GCC takes a source file that is joined with others for a header.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+    # Clang 19 reports this inside libstdc++ 12's std::stable_sort.
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
     -fPIC -fno-semantic-interposition
     $<$<BOOL:${REGENT_WERROR}>:-Werror>)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})

@@ -43,7 +43,7 @@ public:
     // Never the one that holds Kafka's controller, whose failover would be measured too.
     const int victim = kafka_.znodes().controller() == 1 ? 2 : 1;
     const test::TempDir folder("producer");
-    test::Process producer({"/usr/bin/python3", test::source_dir() / "benchmarks/producer.py",
+    test::Process producer({"/usr/bin/python3", test::source_dir() / "benchmarks/kafka/producer.py",
                             kafka_.bootstrap(), Layout::topic(0),
                             std::to_string(layout_.partitions)},
                            folder / "output", folder / "errors");
