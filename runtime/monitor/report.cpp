@@ -3,7 +3,7 @@
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
 #include "runtime/monitor/json.hpp"
-#include "tools/table.hpp"
+#include "runtime/monitor/table.hpp"
 
 #include <absl/strings/str_replace.h>
 

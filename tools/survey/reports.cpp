@@ -2,7 +2,7 @@
 
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
-#include "tools/table.hpp"
+#include "runtime/monitor/table.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "tools/table.hpp"
+#include "runtime/monitor/table.hpp"
 
 #include "messages/printable.hpp"
 
