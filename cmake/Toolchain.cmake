@@ -19,7 +19,7 @@ set(regent_pch_logic
   <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h> <fmt/format.h>
   <fmt/ranges.h> <spdlog/logger.h> <cmake/extern_templates.hpp>)
 set(regent_pch_caf ${regent_pch_logic} <caf/all.hpp>)
-set(regent_pch_tests ${regent_pch_caf} <catch2/catch.hpp>)
+set(regent_pch_tests ${regent_pch_caf} <filesystem> <future> <catch2/catch.hpp>)
 
 function(regent_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)

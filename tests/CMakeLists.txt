@@ -3,6 +3,11 @@ find_package(Catch2 2 REQUIRED)
 # Tests compile in half the time without optimisation, and still link the libraries as they ship.
 add_compile_options("$<$<CONFIG:Release>:-O0;-UNDEBUG;-D_GLIBCXX_ASSERTIONS>")
 
+find_program(REGENT_MOLD ld.mold DOC "A linker that is several times quicker at the tests")
+if(REGENT_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
 add_library(regent_test_main OBJECT main.cpp)
 regent_target(regent_test_main)
 
@@ -49,10 +54,28 @@ target_sources(test_fuzz PRIVATE wire/samples.cpp)
 
 add_subdirectory(soak)
 
-# The example is a project of its own, and brings its own tests.
-add_subdirectory(${PROJECT_SOURCE_DIR}/examples/replicated_store replicated_store)
-foreach(target IN ITEMS store_node replicated_store failover_test)
-  regent_target(${target} PCH tests)
+# Each example is a project of its own, and brings its own tests.
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*/CMakeLists.txt)
+list(TRANSFORM examples REPLACE "/CMakeLists.txt$" "")
+foreach(example IN LISTS examples)
+  cmake_path(GET example FILENAME name)
+  add_subdirectory(${example} examples/${name})
+  get_directory_property(targets DIRECTORY ${example} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    if(NOT type MATCHES "INTERFACE_LIBRARY|UTILITY")
+      regent_target(${target} PCH tests)
+    endif()
+  endforeach()
+endforeach()
+
+# Whoever embeds the controller links none of the kit, the tools and the benchmark.
+foreach(library IN ITEMS regent regent_logic)
+  get_target_property(linked ${library} LINK_LIBRARIES)
+  get_target_property(passed_on ${library} INTERFACE_LINK_LIBRARIES)
+  if("${linked};${passed_on}" MATCHES "regent(_|::)(testkit|operator|benchmark)")
+    message(FATAL_ERROR "${library} must not link ${CMAKE_MATCH_0}")
+  endif()
 endforeach()
 
 # These drive the program itself, or install it.
@@ -63,10 +86,11 @@ foreach(suite IN ITEMS daemon differential ensemble hand_back kafka limits monit
   endif()
 endforeach()
 
-# A suite says so when it skipped a test for want of Kafka, and none failed.
+# One Kafka cluster runs at a time. These suites take longest, so they start first. Each says so when
+# it skipped a test for want of Kafka, and none failed.
 foreach(test IN ITEMS differential differential_slow kafka kafka_slow)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "Some tests were skipped"
-      RUN_SERIAL ON)
+      RESOURCE_LOCK kafka PROCESSORS 2 COST 1000)
   endif()
 endforeach()
