@@ -292,7 +292,7 @@ TEST_CASE("the history is bounded, and says where it begins") {
   History history(elected);
   const auto record_at = [&](std::chrono::seconds later) {
     history.record(PartitionChanged{state},
-                   {key, std::make_shared<Occasion>(Occasion{elected + later, "a test"})});
+                   {key, std::make_shared<Cause>(Cause{elected + later, "a test"})});
   };
   for (std::size_t count = 1; count <= History::capacity; ++count) {
     record_at(std::chrono::seconds(count));
