@@ -3,9 +3,10 @@
 
 #include "actors/channels/channel_manager_actor.hpp"
 #include "actors/channels/probe_actor.hpp"
-#include "actors/controller/event_manager.hpp"
+#include "actors/controller/controller.hpp"
 #include "actors/controller/interruptions.hpp"
 #include "actors/listeners/listener_actor.hpp"
+#include "actors/modules/modules.hpp"
 #include "actors/state_machines/state_machine_actor.hpp"
 #include "messages/owned.hpp"
 
@@ -110,11 +111,12 @@ public:
   }
 };
 
+/// The one actor on which the queue is drained, where Kafka has a thread.
 class ControllerEventThread final : public Host {
 public:
   ControllerEventThread(Self self, ControllerSetup setup, StoreActor store, LinkFactory links)
       : self_(self), store_(std::move(store)), links_(std::move(links)), log_(setup.log),
-        instruments_(setup.instruments), controller_(std::move(setup), *this) {}
+        instruments_(setup.instruments), controller_(std::move(setup), *this, declare_modules) {}
 
   static ControllerActor::behavior_type behavior(Self self, ControllerSetup setup, StoreActor store,
                                                  LinkFactory links) {
@@ -161,13 +163,16 @@ public:
     return pending_reply<store::MultiResult>(self_, *store_, std::move(multi), std::move(timer));
   }
 
-  void post(Event event) override { compat::send(self_, sink(), std::move(event)); }
   void post_after(std::chrono::milliseconds delay, Event event) override {
-    compat::send_after(self_, delay, sink(), std::move(event));
+    if (delay.count() > 0) {
+      compat::send_after(self_, delay, sink(), std::move(event));
+    } else {
+      compat::send(self_, sink(), std::move(event));
+    }
   }
 
   std::unique_ptr<Child> start(PathListenerSpec listener, TermId term) override {
-    const std::string_view name = listener.name;
+    const std::string name = listener.name;
     return adopt<ChildActor<Child, PathListenerActor>>(
         spawn_listener(self_->system(), std::move(listener), {*store_, sink(), term}), name, term);
   }
@@ -241,7 +246,7 @@ private:
   void on_down(const caf::down_msg& down) {
     const std::string reason = compat::describe(self_->system(), down.reason);
     if (down.source == (*store_).address()) {
-      controller_.abandon({ErrorCode::UnknownServerError, "the store's actor has died: " + reason});
+      controller_.stop({ErrorCode::UnknownServerError, "the store's actor has died: " + reason});
     } else if (const auto child = children_.find(down.source); child != children_.end()) {
       const auto& [name, term] = child->second;
       enqueue({event::ActorFailed{fmt::format("its {} actor has died: {}", name, reason)}, term});
@@ -255,7 +260,7 @@ private:
   std::shared_ptr<spdlog::logger> log_;
   InstrumentsPtr instruments_;
   Children children_;
-  ControllerEventManager controller_;
+  Controller controller_;
 };
 
 } // namespace

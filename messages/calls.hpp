@@ -2,6 +2,7 @@
 #pragma once
 
 #include <regent/explain.hpp>
+#include <regent/module_request.hpp>
 #include <regent/observe.hpp>
 #include <regent/requests.hpp>
 
@@ -33,9 +34,10 @@ struct CallSet {
   using Response = std::variant<Error, typename Requests::Response...>;
 };
 
-using Calls = CallSet<AlterPartition, AllocateProducerIds, ControlledShutdown, CreateTopics,
-                      CreatePartitions, DeleteTopics, ElectLeaders, AlterPartitionReassignments,
-                      ListPartitionReassignments, DescribeCluster, FetchChanges, ExplainTopic>;
+using Calls =
+    CallSet<AlterPartition, AllocateProducerIds, ControlledShutdown, CreateTopics, CreatePartitions,
+            DeleteTopics, ElectLeaders, AlterPartitionReassignments, ListPartitionReassignments,
+            DescribeCluster, FetchChanges, ExplainTopic, ModuleCall>;
 
 struct Call {
   Calls::Request request;

@@ -1,13 +1,14 @@
 // A decision on its way from a rule, through the two state machines, to the store and the brokers.
 #pragma once
 
-#include <regent/cluster.hpp>
+#include <regent/events.hpp>
 
 #include <absl/container/inlined_vector.h>
 
 #include <cstdint>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace regent {
@@ -28,37 +29,6 @@ struct PartitionKey {
 };
 
 using PartitionKeys = std::vector<PartitionKey>;
-
-enum class PartitionStatus : std::uint8_t {
-  NonExistentPartition,
-  NewPartition,
-  OnlinePartition,
-  OfflinePartition,
-};
-
-enum class ReplicaStatus : std::uint8_t {
-  NonExistentReplica,
-  NewReplica,
-  OnlineReplica,
-  OfflineReplica,
-  ReplicaDeletionStarted,
-  ReplicaDeletionSuccessful,
-  ReplicaDeletionIneligible,
-};
-
-/// How a partition that goes online gets its leader.
-enum class Election : std::uint8_t {
-  /// It has one already.
-  None,
-  /// It has never had one: the first live replica.
-  Initial,
-  Offline,
-  /// As Offline, but any live replica will do if none in the ISR is.
-  OfflineOrUnclean,
-  Reassign,
-  Preferred,
-  ControlledShutdown,
-};
 
 struct PartitionStep {
   PartitionStatus to = PartitionStatus::OnlinePartition;
@@ -116,6 +86,7 @@ struct PartitionChange {
   // Set by the state machines.
   Orders orders;
   bool elected_unclean = false;
+  bool chosen_by_policy = false;
   /// Why none of this change may happen. Empty if it may.
   std::string refusal;
 
@@ -129,9 +100,17 @@ struct PartitionChange {
   }
 };
 
+using Transition = std::variant<PartitionTransition, ReplicaTransition>;
+
 /// At most one change for each partition.
 struct Decision {
   std::vector<PartitionChange> changes;
+  /// How often the leader policy failed, and how it did the last time.
+  std::int64_t policy_faults = 0;
+  std::string policy_fault;
+  /// Asks the state machines for `transitions`, each with the index of its change.
+  bool traced = false;
+  std::vector<std::pair<std::size_t, Transition>> transitions;
 };
 
 } // namespace regent

@@ -1,15 +1,16 @@
-// What the controller's queue holds. An event about the store only says where to look: the
-// controller reads the znodes when the event's turn comes, so it never acts on an outdated copy.
+// The events that the controller keeps to itself, and the envelope in which all events travel.
 #pragma once
 
 #include "messages/calls.hpp"
+#include "messages/decision.hpp"
 #include "messages/store.hpp"
+
+#include <regent/events.hpp>
 
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 namespace regent {
@@ -17,22 +18,10 @@ namespace regent {
 /// Counts one controller's terms, from one.
 using TermId = Strong<struct TermTag, std::int64_t>;
 inline constexpr TermId any_term{0};
+using TimerId = Strong<struct TimerTag, std::int64_t>;
 
 namespace event {
 
-// The role. These are handled whether or not there is a term.
-
-/// A session has opened.
-struct Startup {
-  store::SessionId session;
-};
-/// /controller has changed.
-struct ControllerChange {};
-/// Time to stand for election again.
-struct Reelect {};
-struct Expire {
-  store::SessionId session;
-};
 /// A broker has told its config, or has failed to in good time.
 struct BrokerProbed {
   BrokerId broker;
@@ -43,66 +32,19 @@ struct BrokerProbed {
 };
 /// One of the controller's own actors has died.
 struct ActorFailed {
+  static constexpr auto controller_state = ControllerState::ControllerChange;
   std::string cause;
 };
-struct Shutdown {};
 /// The next slice of a standby's reading ahead. Only the latest series goes on.
 struct Preload {
   std::uint64_t series = 0;
 };
-
-// From listeners.
-
-struct BrokerChange {};
-struct BrokerModifications {};
-struct TopicChange {};
-struct PartitionModifications {
-  /// Watched znodes that have changed: topics, states, and whatever was set aside.
-  std::vector<std::string> paths;
-};
-struct TopicDeletion {};
-struct IsrChangeNotification {};
-struct LogDirEventNotification {};
-struct PreferredReplicaElection {};
-struct PartitionReassignment {};
-struct ConfigChange {};
-
-// From channels.
-
-/// Sent only when replicas have answered KafkaStorageError.
-struct LeaderAndIsrResponseReceived {
-  BrokerId broker;
-  BrokerEpoch epoch;
-  std::vector<PartitionPtr> on_failed_disk;
-};
-/// Sent only for entries that delete data.
-struct StopReplicaResponseReceived {
-  BrokerId broker;
-  BrokerEpoch epoch;
-  std::vector<PartitionPtr> deleted;
-  std::vector<PartitionPtr> failed;
-};
-
-// From the controller itself.
-
 /// The next slice of long work.
 struct Step {};
-/// A periodic event repeats while its `series` is the term's latest. Series 0 runs once.
-struct AutoLeaderBalance {
-  std::uint64_t series = 0;
-};
-struct TokenExpiryCheck {
-  std::uint64_t series = 0;
-};
-/// The brokers have heard of the deletions begun up to this wave.
-struct DeletionAnnounced {
-  std::uint64_t wave = 0;
-};
 /// A caller has waited as long as it wanted to.
 struct CallTimeout {
   std::uint64_t waiter = 0;
 };
-
 /// A Call, with the way back to its sender.
 struct Request {
   Calls::Request request;
@@ -112,19 +54,25 @@ struct Request {
 } // namespace event
 
 struct Event {
-  using Body = std::variant<
-      event::Startup, event::ControllerChange, event::Reelect, event::Expire, event::BrokerProbed,
-      event::ActorFailed, event::Shutdown, event::Preload, event::BrokerChange,
-      event::BrokerModifications, event::TopicChange, event::PartitionModifications,
-      event::TopicDeletion, event::IsrChangeNotification, event::LogDirEventNotification,
-      event::PreferredReplicaElection, event::PartitionReassignment, event::ConfigChange,
-      event::LeaderAndIsrResponseReceived, event::StopReplicaResponseReceived, event::Step,
-      event::AutoLeaderBalance, event::TokenExpiryCheck, event::DeletionAnnounced,
-      event::CallTimeout, event::Request>;
-
-  Body body;
+  ControllerEvent body = event::ControllerChange{};
   /// An event of a term that has ended is dropped.
   TermId term = any_term;
+  /// The one module that it is for. If empty, it is for all that handle its kind.
+  std::string module;
+  /// Set by a timer. The event is dropped if that has been started again since.
+  TimerId timer;
+};
+
+/// How the test kit sees inside a controller. It is called on the controller's actor.
+struct EventTap {
+  /// An event has arrived. True keeps it out of the queue, for the kit to send again.
+  std::function<bool(Event&)> intercept;
+  /// Its turn has come, or it has joined the turn of the one before. Not for one that is dropped.
+  std::function<void(const Event&)> taken;
+  /// A transition has been committed.
+  std::function<void(Transition)> transitioned;
+  /// A built-in module handles this event, which carries nothing: its name is enough to inject it.
+  std::function<void(ControllerEvent)> declared;
 };
 
 } // namespace regent

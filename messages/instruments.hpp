@@ -2,6 +2,7 @@
 // they can be read while the controller is busy, and a controller that nobody watches pays nothing.
 #pragma once
 
+#include <regent/events.hpp>
 #include <regent/observe.hpp>
 
 #include <chrono>
@@ -12,27 +13,6 @@
 
 namespace regent {
 
-/// The kind of event in hand, named and numbered as Kafka's ControllerState.
-enum class ControllerState : std::uint8_t {
-  Idle = 0,
-  ControllerChange = 1,
-  BrokerChange = 2,
-  TopicChange = 3,
-  TopicDeletion = 4,
-  PartitionReassignment = 5,
-  AutoLeaderBalance = 6,
-  ManualLeaderBalance = 7,
-  ControlledShutdown = 8,
-  IsrChange = 9,
-  LeaderAndIsrResponseReceived = 10,
-  LogDirChange = 11,
-  ControllerShutdown = 12,
-  UncleanLeaderElectionEnable = 13,
-  TopicUncleanLeaderElectionEnable = 14,
-  ListPartitionReassignment = 15,
-  UpdateFeatures = 17,
-};
-
 using Instant = std::chrono::steady_clock::time_point;
 
 /// An active controller's figures, as an event has left them.
@@ -41,6 +21,7 @@ struct TermGauges {
   std::size_t brokers = 0;
   std::size_t znodes_set_aside = 0;
   Statistics statistics;
+  std::int64_t module_faults = 0;
 };
 
 /// What one broker has yet to answer.

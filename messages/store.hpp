@@ -1,7 +1,7 @@
 // The vocabulary of the store: ZooKeeper's model of versioned nodes, sessions and watches.
 #pragma once
 
-#include <regent/ids.hpp>
+#include <regent/events.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace regent::store {
 
 using Version = Strong<struct VersionTag, std::int32_t>;
 using Zxid = Strong<struct ZxidTag, std::int64_t>;
-using SessionId = Strong<struct SessionTag, std::int64_t>;
+using SessionId = regent::SessionId;
 
 inline constexpr Version any_version{-1};
 

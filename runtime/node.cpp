@@ -21,7 +21,8 @@ ControllerSetup controller_setup(const NodeSetup& setup, std::vector<Endpoint> e
           .seed = fresh_seed(),
           .now = time_of_day,
           .on_stood_down = setup.on_stood_down,
-          .instruments = setup.instruments};
+          .instruments = setup.instruments,
+          .modules = setup.modules};
 }
 
 } // namespace

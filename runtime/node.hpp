@@ -7,6 +7,8 @@
 #include "runtime/listeners.hpp"
 #include "runtime/network/network.hpp"
 
+#include <regent/module.hpp>
+
 #include <spdlog/logger.h>
 
 #include <chrono>
@@ -34,6 +36,7 @@ struct NodeSetup {
   std::function<void(const RoleChange&)> on_role_change;
   std::function<void()> on_stood_down;
   InstrumentsPtr instruments;
+  std::vector<Module> modules;
   /// Optional. Called on any thread once the controller's actor has ended, for whatever reason.
   std::function<void()> on_end;
   /// Optional. Given the TCP links, returns those to use: so some brokers can be local actors.

@@ -60,9 +60,9 @@ std::string_view kind_of(const ControlRequest& request) {
 
 } // namespace
 
-std::vector<Event::Body> events_for(const BrokerInfo& broker, const ControlRequest& request,
-                                    const ControlResponse& response) {
-  std::vector<Event::Body> events;
+std::vector<ControllerEvent> events_for(const BrokerInfo& broker, const ControlRequest& request,
+                                        const ControlResponse& response) {
+  std::vector<ControllerEvent> events;
   if (response.error == ErrorCode::StaleControllerEpoch) {
     events.emplace_back(event::ControllerChange{});
   }

@@ -11,9 +11,9 @@
 namespace regent {
 
 /// Empty for most responses: the controller hears only of those that call for action.
-[[nodiscard]] std::vector<Event::Body> events_for(const BrokerInfo& broker,
-                                                  const ControlRequest& request,
-                                                  const ControlResponse& response);
+[[nodiscard]] std::vector<ControllerEvent> events_for(const BrokerInfo& broker,
+                                                      const ControlRequest& request,
+                                                      const ControlResponse& response);
 
 struct Complaint {
   /// One line, however many partitions failed. Empty where there was no error.

@@ -133,6 +133,30 @@ PartitionKeys ControllerContext::hosted_by(BrokerId broker) const {
                                 : PartitionKeys(found->second.begin(), found->second.end());
 }
 
+PartitionKeys ControllerContext::hosted_by_any(const BrokerList& brokers) const {
+  PartitionKeys keys;
+  for (const BrokerId broker : brokers) {
+    std::ranges::copy(hosted_by(broker), std::back_inserter(keys));
+  }
+  return keys;
+}
+
+void ControllerContext::remove_brokers(const BrokerList& dead) {
+  auto survivors = std::make_shared<Membership>(*members);
+  std::erase_if(survivors->brokers,
+                [&](const BrokerInfo& broker) { return contains(dead, broker.id); });
+  members = std::move(survivors);
+  for (const BrokerId broker : dead) {
+    shutting_down.erase(broker);
+    on_failed_disk.erase(broker);
+  }
+}
+
+std::int64_t ControllerContext::replicas_on(BrokerId broker) const {
+  const auto found = hosted_.find(broker);
+  return found == hosted_.end() ? 0 : std::ssize(found->second);
+}
+
 Topic& ControllerContext::add_topic(const std::string& name, store::Zxid created) {
   last_key_ = last_key_.next();
   Topic& topic = topics_[name];

@@ -8,6 +8,7 @@
 #include "messages/znodes/codecs.hpp"
 
 #include <regent/observe.hpp>
+#include <regent/policy.hpp>
 
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
@@ -75,6 +76,15 @@ struct Topic {
   [[nodiscard]] znodes::Topic znode() const;
 };
 
+/// A module's leader policy with a snapshot of all that it looks at. Empty if there is none.
+struct LeaderChooser {
+  std::string module;
+  LeaderPolicy choose;
+  std::shared_ptr<const Records> records;
+
+  explicit operator bool() const { return records != nullptr; }
+};
+
 class ControllerContext {
 public:
   BrokerId id;
@@ -82,6 +92,7 @@ public:
   /// Of /controller_epoch: the fence on every write.
   store::Version epoch_version;
   Settings settings;
+  LeaderChooser leader_policy;
 
   MembershipPtr members = std::make_shared<Membership>();
   std::set<BrokerId> shutting_down;
@@ -98,6 +109,7 @@ public:
 
   /// The context keeps the gauges of topics and partitions itself.
   Statistics statistics;
+  std::int64_t module_faults = 0;
 
   [[nodiscard]] ProtocolVersion protocol() const {
     return settings.protocol.value_or(oldest_protocol);
@@ -139,10 +151,14 @@ public:
 
   [[nodiscard]] PartitionKeys all_partitions() const;
   [[nodiscard]] PartitionKeys hosted_by(BrokerId broker) const;
+  /// A partition comes once for each of them that has a replica.
+  [[nodiscard]] PartitionKeys hosted_by_any(const BrokerList& brokers) const;
+  [[nodiscard]] std::int64_t replicas_on(BrokerId broker) const;
   [[nodiscard]] const PartitionSet& leaderless() const { return leaderless_; }
   [[nodiscard]] const PartitionSet& moving() const { return moving_; }
   [[nodiscard]] const absl::btree_set<TopicKey>& deleting() const { return deleting_; }
 
+  void remove_brokers(const BrokerList& dead);
   Topic& add_topic(const std::string& name, store::Zxid created);
   void set_topic_id(Topic& topic, const TopicId& topic_id);
   /// Adds a partition, or replaces its state.

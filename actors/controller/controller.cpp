@@ -4,8 +4,9 @@
 #include "actors/controller/interruptions.hpp"
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/preflight.hpp"
-#include "actors/modules/modules.hpp"
 #include "messages/format.hpp"
+#include "messages/thrown_by.hpp"
+#include "messages/znodes/paths.hpp"
 
 #include <algorithm>
 
@@ -21,6 +22,14 @@ constexpr auto healthy_term = 10min;
 /// For obstacles that no listener watches.
 constexpr auto recheck_interval = 5s;
 
+/// A standby needs these too.
+std::vector<PathListenerSpec> session_listeners() {
+  using enum PathListenerSpec::Scope;
+  return {{"ControllerChangeListener", paths::controller, Node, event::ControllerChange{}},
+          {"HandBackListener", paths::hand_back, Node, event::ControllerChange{}},
+          {"BrokerChangeListener", paths::brokers, NodeAndChildren, event::BrokerChange{}}};
+}
+
 bool is_leaving(const ControllerZnodes& role) {
   const auto holder = decode(role.controller, znodes::decode_controller);
   return holder && holder->leaving;
@@ -28,17 +37,16 @@ bool is_leaving(const ControllerZnodes& role) {
 
 } // namespace
 
-Controller::Controller(ControllerSetup setup, Host& host)
-    : setup_(std::move(setup)), host_(host), live_brokers_(setup_, host) {}
-
-Controller::~Controller() {
-  term_.reset();
-  report(Role::Stopped, final_refusal_);
+Controller::Controller(ControllerSetup setup, Host& host, void (*declare)(Term&))
+    : setup_(std::move(setup)), host_(host), declare_(declare),
+      events_(setup_.instruments, [this] { return take_turn(); }), live_brokers_(setup_, host) {
+  host_.open_session();
 }
 
-bool Controller::ready() const {
-  return term_ || (session_ && vetted_ && !backing_off_ && preloader_.has_read_all() &&
-                   !live_brokers_.obstacle());
+Controller::~Controller() {
+  events_.abandon_turn();
+  term_.reset();
+  report(Role::Stopped, final_refusal_);
 }
 
 Task<> Controller::handle(event::Startup event) {
@@ -48,8 +56,8 @@ Task<> Controller::handle(event::Startup event) {
   }
   session_ = event.session;
   live_brokers_.attach();
-  for (PathListenerSpec& listener : session_listeners()) {
-    listeners_.push_back(host_.start(std::move(listener), any_term));
+  for (const PathListenerSpec& listener : session_listeners()) {
+    listeners_.push_back(host_.start(listener, any_term));
   }
   co_await live_brokers_.refresh();
   co_await review_role();
@@ -96,7 +104,7 @@ Task<> Controller::handle(event::ActorFailed event) {
 }
 
 Task<> Controller::follow_brokers() {
-  return term_ ? follow_live_brokers(*term_) : review_role();
+  return term_ ? term_->on.live_brokers_read(*term_) : review_role();
 }
 
 bool Controller::warm_up(const ControllerZnodes& role) {
@@ -142,7 +150,7 @@ Task<> Controller::review_role() {
     co_return;
   }
   if (term_ && owned && role.controller.stat.version == store::Version() && role.epoch.exists() &&
-      role.epoch.stat.version == last_mandate_.epoch_version) {
+      role.epoch.stat.version == fence_) {
     co_return;
   }
   if (owned) {
@@ -229,14 +237,16 @@ Task<> Controller::elect(const ControllerZnodes& role) {
     co_return;
   }
 
-  last_mandate_ = {last_mandate_.id.next(), *epoch, *fence};
+  term_id_ = term_id_.next();
+  epoch_ = *epoch;
+  fence_ = *fence;
   term_began_ = setup_.now();
   waiting_for_.clear();
-  term_ = std::make_unique<Term>(last_mandate_, setup_, host_, live_brokers_);
+  term_ = std::make_unique<Term>(term_id_, epoch_, fence_, setup_, host_, live_brokers_);
   term_->mirror = preloader_.hand_over(*fence);
   setup_.log->info("elected controller at epoch {}", *epoch);
   report(Role::Active);
-  co_await on_controller_failover(*term_);
+  co_await on_controller_failover();
 }
 
 void Controller::on_controller_resignation(const std::string& reason) {
@@ -245,7 +255,7 @@ void Controller::on_controller_resignation(const std::string& reason) {
   }
   preloader_.inherit(Mirror::of(term_->context));
   term_.reset();
-  setup_.log->warn("resigned at epoch {}: {}", last_mandate_.epoch, reason);
+  setup_.log->warn("resigned at epoch {}: {}", epoch_, reason);
   report(Role::Standby);
 }
 
@@ -254,7 +264,7 @@ Task<> Controller::resign(const std::string& reason) {
   if (!session_) {
     co_return;
   }
-  const bool released = co_await release(host_, *session_, last_mandate_.epoch_version);
+  const bool released = co_await release(host_, *session_, fence_);
   if (released) {
     host_.post({event::ControllerChange{}});
   } else {
@@ -295,7 +305,7 @@ Task<> Controller::recover(std::exception_ptr interruption) {
     back_off();
   }
   try {
-    if (!stopped_) {
+    if (!events_.closed()) {
       co_await resign(reason);
     }
   } catch (const std::exception& fault) {
@@ -332,8 +342,12 @@ void Controller::retry_after(std::chrono::milliseconds delay) {
 }
 
 void Controller::report(Role role, Error refusal) const {
-  if (setup_.on_role_change) {
-    setup_.on_role_change({role, last_mandate_.epoch, std::move(refusal)});
+  if (!setup_.on_role_change) {
+    return;
+  }
+  if (const auto thrown =
+          thrown_by([&] { setup_.on_role_change({role, epoch_, std::move(refusal)}); })) {
+    setup_.log->error("on_role_change threw: {}", *thrown);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/controller/election.hpp"
+#include "actors/controller/event_manager.hpp"
 #include "actors/controller/live_brokers.hpp"
 #include "actors/controller/preloader.hpp"
 #include "actors/controller/term/term.hpp"
@@ -12,23 +13,35 @@
 
 namespace regent {
 
-/// A controller's life between and across terms: its session, its standing for election, and its
-/// resignation.
+/// Kafka's KafkaController, less all that its modules do: the turns, the session, the election and
+/// the resignation.
 class Controller {
 public:
-  Controller(ControllerSetup setup, Host& host);
+  /// Opens a session, and stands for election once it has one. Each term begins with `declare`.
+  Controller(ControllerSetup setup, Host& host, void (*declare)(Term&));
   Controller(const Controller&) = delete;
   Controller(Controller&&) = delete;
   Controller& operator=(const Controller&) = delete;
   Controller& operator=(Controller&&) = delete;
   ~Controller();
 
-  /// Null unless this is the active controller.
-  [[nodiscard]] Term* term() { return term_.get(); }
-  [[nodiscard]] bool stopped() const { return stopped_; }
-  [[nodiscard]] bool has_session() const { return session_.has_value(); }
-  /// Active, or a standby that has read ahead and sees nothing in its way.
-  [[nodiscard]] bool ready() const;
+  void enqueue(Event event);
+  /// Ends at once, and leaves it to the session's end to release /controller.
+  void stop(Error refusal = {});
+
+private:
+  // turn.cpp
+
+  Task<> take_turn();
+  Task<> process(Event event);
+  Task<> process_requests(event::Request first);
+  template <class... Bodies>
+  Task<> handle_any_of(const ControllerEvent& event);
+  void note_taken(const Event& event);
+  [[nodiscard]] ControllerState state_of(const Event& event) const;
+  void report_turn() const;
+
+  // controller.cpp, but for the end of a term in departure.cpp and its start in failover.cpp
 
   Task<> handle(event::Startup event);
   Task<> handle(event::ControllerChange event);
@@ -43,12 +56,11 @@ public:
 
   /// Ends the term in the way that the exception calls for. It throws none itself.
   Task<> recover(std::exception_ptr interruption);
-  /// Ends at once, and leaves it to the session's end to release /controller.
-  void stop(Error refusal = {});
 
-private:
   Task<> review_role();
   Task<> elect(const ControllerZnodes& role);
+  /// The first work of a term: reads the whole cluster, mends it, and tells every broker all of it.
+  Task<> on_controller_failover();
   Task<bool> may_stand(const ControllerZnodes& role);
   [[nodiscard]] bool may_displace(const store::Node& controller);
   Task<> follow_brokers();
@@ -72,6 +84,8 @@ private:
 
   ControllerSetup setup_;
   Host& host_;
+  void (*declare_)(Term&);
+  ControllerEventManager events_;
   LiveBrokers live_brokers_;
   Preloader preloader_;
   std::uint64_t preload_series_ = 0;
@@ -80,7 +94,10 @@ private:
   std::vector<std::unique_ptr<Child>> listeners_;
   std::unique_ptr<Term> term_;
 
-  Mandate last_mandate_;
+  /// Of the latest term.
+  TermId term_id_;
+  ControllerEpoch epoch_;
+  store::Version fence_;
   znodes::Timestamp term_began_;
   /// The cluster has passed the checks once. Until then, a refusal is final.
   bool vetted_ = false;
@@ -91,7 +108,7 @@ private:
   /// Set once it is stopping, and has offered the role to the standbys.
   enum class Offer : std::uint8_t { None, Open, Lapsed } offer_ = Offer::None;
   std::optional<store::Zxid> hand_back_seen_;
-  bool stopped_ = false;
+  bool stopping_ = false;
   Error final_refusal_;
   std::string waiting_for_;
 };

@@ -13,7 +13,7 @@ Task<> Controller::handle(event::Shutdown /*event*/) {
   bool offered = false;
   if (term_ && setup_.hand_over_patience.count() > 0 && !live_brokers_.members()->brokers.empty()) {
     offer_ = Offer::Open;
-    offered = co_await offer(host_, setup_, last_mandate_.epoch_version);
+    offered = co_await offer(host_, setup_, fence_);
   }
   if (!offered) {
     co_await leave(true);
@@ -64,7 +64,7 @@ Task<> Controller::leave(bool still_holds) {
 }
 
 void Controller::stop(Error refusal) {
-  stopped_ = true;
+  events_.close();
   final_refusal_ = std::move(refusal);
   host_.quit();
 }

@@ -33,7 +33,7 @@ Task<> create_persistent_paths(Host& host);
 Task<Error> check_id_holds_no_replica(Host& host, BrokerId id);
 
 /// In one multi, raises the epoch to `epoch` and takes /controller, from its holder if it has one.
-/// Returns the fence for the term, or nothing if either znode has changed since `throne` was read.
+/// Returns the fence for the term, or nothing if either znode has changed since `role` was read.
 Task<std::optional<store::Version>> claim(Host& host, const ControllerSetup& setup,
                                           store::SessionId session, const ControllerZnodes& role,
                                           ControllerEpoch epoch);

@@ -1,23 +1,38 @@
 #pragma once
 
-#include "actors/controller/controller.hpp"
+#include "actors/controller/task.hpp"
+#include "messages/events.hpp"
+#include "messages/instruments.hpp"
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <set>
 #include <utility>
 
 namespace regent {
 
-/// The queue and the dispatch: one event at a time, each to its end, in order of arrival.
+/// The one queue: an event at a time, each to its end, in order of arrival.
 class ControllerEventManager {
 public:
-  /// Opens a session, and stands for election once it has one.
-  ControllerEventManager(ControllerSetup setup, Host& host);
+  /// `turn` takes the first event, and any that are to share its turn. It throws nothing.
+  ControllerEventManager(InstrumentsPtr instruments, std::function<Task<>()> turn)
+      : instruments_(std::move(instruments)), turn_(std::move(turn)) {}
 
-  void enqueue(Event event);
-  /// Stops without waiting for the event in hand.
-  void abandon(Error cause) { controller_.stop(std::move(cause)); }
+  enum class Place : bool { Last, First };
+  void put(Event event, Place place = Place::Last);
+
+  /// Null if the queue is empty.
+  [[nodiscard]] const Event* peek() const {
+    return queue_.empty() ? nullptr : &queue_.front().event;
+  }
+  [[nodiscard]] Event take();
+
+  /// No further turn begins.
+  void close() { closed_ = true; }
+  [[nodiscard]] bool closed() const { return closed_; }
+  /// Drops the turn in hand, with all that it waits for.
+  void abandon_turn() { worker_.reset(); }
 
 private:
   struct Queued {
@@ -25,24 +40,15 @@ private:
     Instant since;
   };
 
-  Task<> work();
-  [[nodiscard]] Event take();
-  Task<> dispatch(Event event);
-  Task<> dispatch_request(event::Request request);
-  void conclude();
-  void report_turn();
+  Task<> drain();
 
-  Host& host_;
-  std::chrono::milliseconds shutdown_deadline_;
   InstrumentsPtr instruments_;
-  Controller controller_;
+  std::function<Task<>()> turn_;
   std::deque<Queued> queue_;
-  /// The queued events that carry nothing, by kind and term. A second of the same would find only
-  /// what the first will.
-  std::set<std::pair<std::size_t, TermId>> queued_notices_;
+  /// The queued events of which a second would find only what the first will.
+  std::set<std::pair<const ControllerEvent::Kind*, TermId>> coalescing_;
   bool busy_ = false;
-  bool stopping_ = false;
-  /// Last, so that it is abandoned before anything that it uses is destroyed.
+  bool closed_ = false;
   std::optional<Task<>> worker_;
 };
 

@@ -1,10 +1,10 @@
+#include "actors/controller/controller.hpp"
 #include "actors/controller/interruptions.hpp"
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/controller/term/strays.hpp"
-#include "actors/modules/modules.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -27,15 +27,6 @@ Task<> record_own_id(Term& term) {
       co_await term.commit_one(std::move(record), rounds);
     }
   }
-}
-
-/// The states are about to be read, and all replicas to be asked, so these have nothing to add.
-Task<> discard_notices(Term& term, const char* parent) {
-  auto names = co_await term.list(parent);
-  for (std::string& name : names) {
-    name = paths::child(parent, name);
-  }
-  co_await term.remove_all(std::move(names));
 }
 
 Task<> load_all_topics(Term& term) {
@@ -82,7 +73,9 @@ Task<std::size_t> settle_stored(Term& term) {
 
 } // namespace
 
-Task<> on_controller_failover(Term& term) {
+Task<> Controller::on_controller_failover() {
+  Term& term = *term_;
+  declare_(term);
   ControllerContext& context = term.context;
   co_await term.live_brokers.refresh();
   if (const Error obstacle = term.live_brokers.obstacle()) {
@@ -90,15 +83,9 @@ Task<> on_controller_failover(Term& term) {
   }
   co_await record_own_id(term);
   context.settings = term.live_brokers.settings();
-  set_route(term);
-  co_await keep_feature_znode(term);
-  co_await follow_live_brokers(term);
-
-  co_await discard_notices(term, paths::isr_notices);
-  co_await discard_notices(term, paths::log_dir_notices);
+  co_await term.on.term_loading(term);
   co_await load_all_topics(term);
-  const event::TopicDeletion markers;
-  co_await handle(term, markers);
+  co_await term.on.topics_loaded(term);
   co_await load_strays(term);
   const std::size_t mended = co_await settle_stored(term);
 
@@ -107,12 +94,14 @@ Task<> on_controller_failover(Term& term) {
     co_await chase_strays(term, broker.id);
   }
 
-  // Each listener begins with an event, which takes up the plans and elections that are waiting.
-  for (PathListenerSpec& listener : term_listeners()) {
-    term.listeners.push_back(term.host.start(std::move(listener), term.id));
+  term.on.start();
+  co_await term.on.term_started(term);
+  if (term.on.handles(ControllerEvent::kind_of<event::TermStarted>())) {
+    Event started{event::TermStarted{}, term.id};
+    if (!setup_.tap || !setup_.tap->intercept(started)) {
+      events_.put(std::move(started), ControllerEventManager::Place::First);
+    }
   }
-  restart_leader_balancing(term);
-  restart_token_expiry(term);
   term.log.info("in charge of {} brokers, {} topics and {} partitions, of which {} needed a change",
                 members->brokers.size(), context.statistics.topics, context.statistics.partitions,
                 mended);

@@ -72,9 +72,9 @@ public:
   virtual Pending<store::ReadResults> read(store::ReadBatch batch) = 0;
   virtual Pending<store::MultiResult> write(store::Multi multi) = 0;
 
-  /// Puts an event behind all that has arrived.
-  virtual void post(Event event) = 0;
+  /// Puts an event behind all that has arrived by then.
   virtual void post_after(std::chrono::milliseconds delay, Event event) = 0;
+  void post(Event event) { post_after({}, std::move(event)); }
 
   virtual std::unique_ptr<Child> start(PathListenerSpec listener, TermId term) = 0;
   virtual std::unique_ptr<NodeWatcher> start(NodeListenerSpec listener, TermId term) = 0;

@@ -49,7 +49,11 @@ LiveBrokers::LiveBrokers(const ControllerSetup& setup, Host& host)
 }
 
 void LiveBrokers::attach() {
-  modifications_ = host_->start(broker_modifications_listener(), any_term);
+  modifications_ = host_->start(NodeListenerSpec{"BrokerModificationsListener", store::Watch::Yes,
+                                                 [](const std::vector<std::string>&) {
+                                                   return event::BrokerModifications{};
+                                                 }},
+                                any_term);
 }
 
 void LiveBrokers::detach() {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "messages/events.hpp"
 #include "messages/instruments.hpp"
 #include "messages/znodes/codecs.hpp"
 
+#include <regent/module.hpp>
 #include <regent/observe.hpp>
 
 #include <spdlog/logger.h>
@@ -50,6 +52,10 @@ struct ControllerSetup {
   /// Beyond this a larger multi saves nothing, and a conflict costs more. The simulator lowers it,
   /// so that the commits of a small cluster land in part too.
   std::size_t ops_per_multi = 500;
+  /// The user's, beside the built-in ones.
+  std::vector<Module> modules;
+  /// Null but in tests.
+  std::shared_ptr<const EventTap> tap;
 };
 
 } // namespace regent

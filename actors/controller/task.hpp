@@ -83,6 +83,11 @@ private:
   Handle handle_;
 };
 
+/// For a handler that has nothing to wait for.
+inline Task<> done() {
+  co_return;
+}
+
 /// The reply to a request that has been sent. Copies share it: one awaits it, another settles it.
 template <class T>
 class [[nodiscard]] Pending {

@@ -34,7 +34,7 @@ PathListenerActor::behavior_type path_listener(PathListenerActor::pointer self,
   if (spec.scope == PathListenerSpec::Scope::NodeAndChildren) {
     reads.push_back({store::Read::Kind::Children, spec.path, store::Watch::Yes});
   }
-  const auto renew = [self, wiring, reads, event = Event{spec.event, wiring.term}] {
+  const auto renew = [self, wiring, reads, event = Event{spec.event, wiring.term, spec.module}] {
     read_and_watch(self, wiring.store, reads,
                    [self, controller = wiring.controller, event](const std::vector<store::Node>&) {
                      compat::send(self, controller, event);

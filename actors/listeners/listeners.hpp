@@ -1,4 +1,4 @@
-// What each listener watches, and the event by which it tells the controller.
+// The two kinds of listener: what each watches, and the event by which it tells the controller.
 #pragma once
 
 #include "messages/events.hpp"
@@ -17,26 +17,21 @@ namespace regent {
 struct PathListenerSpec {
   enum class Scope : std::uint8_t { Node, NodeAndChildren };
 
-  std::string_view name;
+  std::string name;
   std::string path;
   Scope scope = Scope::Node;
-  Event::Body event;
+  ControllerEvent event;
+  /// As in Event.
+  std::string module;
 };
-
-/// ControllerChange and BrokerChange, which a standby needs too.
-[[nodiscard]] std::vector<PathListenerSpec> session_listeners();
-[[nodiscard]] std::vector<PathListenerSpec> term_listeners();
 
 /// A listener on the data of many znodes, which the controller names as it reads them.
 struct NodeListenerSpec {
   std::string_view name;
   /// IfRoom where there can be many. Those that get no watch are polled in turn.
   store::Watch watch = store::Watch::Yes;
-  std::function<Event::Body(std::vector<std::string> changed)> event;
+  std::function<ControllerEvent(std::vector<std::string> changed)> event;
 };
-
-[[nodiscard]] NodeListenerSpec broker_modifications_listener();
-[[nodiscard]] NodeListenerSpec partition_modifications_listener();
 
 /// A znode as the controller last read it. Any difference from this is a change.
 struct SeenZnode {
@@ -46,7 +41,12 @@ struct SeenZnode {
   /// Zero where it is not known.
   store::Zxid created;
 
-  [[nodiscard]] static SeenZnode of(std::string path, const store::Node& node);
+  [[nodiscard]] static SeenZnode of(std::string path, const store::Node& node) {
+    // One that may not be read is there all the same.
+    return node.status == store::Status::NoNode
+               ? SeenZnode{std::move(path)}
+               : SeenZnode{std::move(path), node.stat.version, node.stat.created};
+  }
 };
 
 /// A znode is watched from now until it is next seen to go.

@@ -1,85 +1,91 @@
 #include "actors/state_machines/election.hpp"
 
 #include "messages/broker_list.hpp"
+#include "messages/format.hpp"
+#include "messages/thrown_by.hpp"
 
 #include <algorithm>
-#include <span>
 
 namespace regent {
 
 namespace {
 
-bool elect_initial(const ControllerContext& context, PartitionChange& change) {
-  BrokerList live = only(change.after.assignment.replicas,
-                         [&](BrokerId broker) { return context.is_live(broker, change.key); });
-  if (live.empty()) {
-    return false;
+BrokerId ask_policy(const ControllerContext& context, const LeaderQuestion& question,
+                    PartitionChange& change, Decision& decision) {
+  BrokerId answer = no_leader;
+  const auto thrown = thrown_by([&] { answer = context.leader_policy.choose(question); });
+  if (!thrown && contains(question.candidates, answer)) {
+    change.chosen_by_policy = true;
+    return answer;
   }
-  for (const BrokerId broker : live) {
-    change.orders.give(broker, Order::Kind::ServeNew);
-  }
-  change.after.leadership.leader = live.front();
-  change.after.leadership.isr = std::move(live);
-  return true;
+  ++decision.policy_faults;
+  decision.policy_fault = fmt::format(
+      "its leader policy was asked to choose among {} for {}, and {}", question.candidates,
+      question.partition.id, thrown ? "threw: " + *thrown : fmt::format("named {}", answer));
+  return question.by_default;
 }
 
-/// The first of `candidates` that is live and in sync.
-bool elect_in_sync(const ControllerContext& context, std::span<const BrokerId> candidates,
-                   PartitionChange& change) {
-  Leadership& leadership = change.after.leadership;
-  const auto found = std::ranges::find_if(candidates, [&](BrokerId broker) {
-    return contains(leadership.isr, broker) && context.is_live(broker, change.key);
-  });
-  if (found == candidates.end()) {
-    return false;
-  }
-  leadership.leader = *found;
-  return true;
-}
-
-bool elect_unclean(const ControllerContext& context, PartitionChange& change) {
+/// Names a live replica, which is in sync unless this is a first or an unclean election.
+bool name_leader(const ControllerContext& context, Election election, PartitionChange& change,
+                 Decision& decision) {
   const BrokerList& replicas = change.after.assignment.replicas;
-  const auto found = std::ranges::find_if(
-      replicas, [&](BrokerId broker) { return context.is_live(broker, change.key); });
-  if (found == replicas.end()) {
+  Leadership& leadership = change.after.leadership;
+  const bool any = election == Election::Initial || election == Election::OfflineOrUnclean;
+  const auto may_lead = [&](BrokerId broker) {
+    return (any || contains(leadership.isr, broker)) && context.is_live(broker, change.key);
+  };
+  auto found = std::ranges::find_if(replicas, may_lead);
+  if (election == Election::Preferred && found != replicas.begin()) {
+    found = std::ranges::find(replicas, leadership.leader);
+  }
+  if (found == replicas.end() || !may_lead(*found)) {
     return false;
   }
-  Leadership& leadership = change.after.leadership;
-  leadership.leader = *found;
-  leadership.isr = {*found};
-  if (context.protocol().has_leader_recovery()) {
-    leadership.recovery = LeaderRecovery::Recovering;
-  }
-  change.elected_unclean = true;
+  leadership.leader = !context.leader_policy
+                          ? *found
+                          : ask_policy(context,
+                                       {*change.before, election, only(replicas, may_lead), *found,
+                                        *context.members, *context.leader_policy.records},
+                                       change, decision);
   return true;
 }
 
 } // namespace
 
-bool elect(const ControllerContext& context, Election election, PartitionChange& change) {
-  const std::span<const BrokerId> replicas = change.after.assignment.replicas;
-  BrokerList& isr = change.after.leadership.isr;
+bool elect(const ControllerContext& context, Election election, PartitionChange& change,
+           Decision& decision) {
+  Leadership& leadership = change.after.leadership;
+  const auto is_live = [&](BrokerId broker) { return context.is_live(broker, change.key); };
+  if (election == Election::OfflineOrUnclean &&
+      name_leader(context, Election::Offline, change, decision)) {
+    election = Election::Offline;
+  } else if (election != Election::None && !name_leader(context, election, change, decision)) {
+    return false;
+  }
 
   switch (election) {
-  case Election::None: return true;
-  case Election::Initial: return elect_initial(context, change);
-  case Election::Reassign: return elect_in_sync(context, replicas, change);
-  case Election::Preferred: return elect_in_sync(context, replicas.first(1), change);
-  case Election::ControlledShutdown:
-    if (!elect_in_sync(context, replicas, change)) {
-      return false;
+  case Election::Initial:
+    leadership.isr = only(change.after.assignment.replicas, is_live);
+    for (const BrokerId broker : leadership.isr) {
+      change.orders.give(broker, Order::Kind::ServeNew);
     }
-    std::erase_if(isr, [&](BrokerId broker) { return context.shutting_down.contains(broker); });
-    return true;
-  case Election::Offline:
+    break;
+  case Election::Offline: std::erase_if(leadership.isr, std::not_fn(is_live)); break;
   case Election::OfflineOrUnclean:
-    if (!elect_in_sync(context, replicas, change)) {
-      return election == Election::OfflineOrUnclean && elect_unclean(context, change);
+    leadership.isr = {leadership.leader};
+    if (context.protocol().has_leader_recovery()) {
+      leadership.recovery = LeaderRecovery::Recovering;
     }
-    std::erase_if(isr, [&](BrokerId broker) { return !context.is_live(broker, change.key); });
-    return true;
+    change.elected_unclean = true;
+    break;
+  case Election::ControlledShutdown:
+    std::erase_if(leadership.isr, [&](BrokerId id) { return context.shutting_down.contains(id); });
+    break;
+  case Election::None:
+  case Election::Reassign:
+  case Election::Preferred: break;
   }
-  return false;
+  return true;
 }
 
 } // namespace regent

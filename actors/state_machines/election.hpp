@@ -7,8 +7,8 @@
 namespace regent {
 
 /// Gives the draft a leader, and the ISR that goes with it. False, with the draft untouched, if no
-/// replica qualifies.
+/// replica qualifies. `decision` hears of a fault of the leader policy.
 [[nodiscard]] bool elect(const ControllerContext& context, Election election,
-                         PartitionChange& change);
+                         PartitionChange& change, Decision& decision);
 
 } // namespace regent

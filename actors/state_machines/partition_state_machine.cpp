@@ -5,16 +5,6 @@
 
 namespace regent {
 
-std::string_view to_string(PartitionStatus status) {
-  switch (status) {
-  case PartitionStatus::NonExistentPartition: return "NonExistentPartition";
-  case PartitionStatus::NewPartition: return "NewPartition";
-  case PartitionStatus::OnlinePartition: return "OnlinePartition";
-  case PartitionStatus::OfflinePartition: return "OfflinePartition";
-  }
-  return "?";
-}
-
 bool is_valid_transition(PartitionStatus from, PartitionStatus to) {
   using enum PartitionStatus;
   switch (to) {
@@ -43,7 +33,12 @@ void PartitionStateMachine::plan(const ControllerContext& context, Decision& dec
       if (step.to == PartitionStatus::OfflinePartition) {
         change.after.leadership.leader = no_leader;
       }
-      if (step.to != PartitionStatus::OnlinePartition || elect(context, step.election, change)) {
+      if (step.to != PartitionStatus::OnlinePartition ||
+          elect(context, step.election, change, decision)) {
+        if (decision.traced) {
+          decision.transitions.emplace_back(
+              index, PartitionTransition{change.before->id, current, step.to});
+        }
         current = step.to;
       }
     }

@@ -5,12 +5,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <string_view>
 #include <vector>
 
 namespace regent {
 
-[[nodiscard]] std::string_view to_string(PartitionStatus status);
 [[nodiscard]] bool is_valid_transition(PartitionStatus from, PartitionStatus to);
 
 /// Owns each partition's status, and elects a leader for each that goes online.

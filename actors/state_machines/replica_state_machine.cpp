@@ -69,19 +69,6 @@ void take_effect(const ControllerContext& context, PartitionChange& change, Repl
 
 } // namespace
 
-std::string_view to_string(ReplicaStatus status) {
-  switch (status) {
-  case ReplicaStatus::NonExistentReplica: return "NonExistentReplica";
-  case ReplicaStatus::NewReplica: return "NewReplica";
-  case ReplicaStatus::OnlineReplica: return "OnlineReplica";
-  case ReplicaStatus::OfflineReplica: return "OfflineReplica";
-  case ReplicaStatus::ReplicaDeletionStarted: return "ReplicaDeletionStarted";
-  case ReplicaStatus::ReplicaDeletionSuccessful: return "ReplicaDeletionSuccessful";
-  case ReplicaStatus::ReplicaDeletionIneligible: return "ReplicaDeletionIneligible";
-  }
-  return "?";
-}
-
 bool is_valid_transition(ReplicaStatus from, ReplicaStatus to) {
   using enum ReplicaStatus;
   switch (to) {
@@ -120,6 +107,10 @@ void ReplicaStateMachine::plan(const ControllerContext& context, Decision& decis
         break;
       }
       take_effect(context, change, step);
+      if (decision.traced) {
+        decision.transitions.emplace_back(
+            index, ReplicaTransition{change.before->id, step.broker, replica->to, step.to});
+      }
       *replica = step;
       if (step.to == ReplicaStatus::NonExistentReplica) {
         replicas.erase(replica);

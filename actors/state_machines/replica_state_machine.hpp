@@ -6,12 +6,10 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
-#include <string_view>
 #include <vector>
 
 namespace regent {
 
-[[nodiscard]] std::string_view to_string(ReplicaStatus status);
 [[nodiscard]] bool is_valid_transition(ReplicaStatus from, ReplicaStatus to);
 
 /// Owns each replica's status, takes offline replicas out of the ISR, and says what each replica's

@@ -115,11 +115,19 @@ struct ExplainTopicMapping : Mapping<ExplainTopic, ExplainRequest, ExplainRespon
   static Answer from_response(const Asked& asked, const Response& message, Version version);
 };
 
-using Mappings = std::tuple<AlterPartitionMapping, AllocateProducerIdsMapping,
-                            ControlledShutdownMapping, CreateTopicsMapping, CreatePartitionsMapping,
-                            DeleteTopicsMapping, ElectLeadersMapping,
-                            AlterPartitionReassignmentsMapping, ListPartitionReassignmentsMapping,
-                            DescribeClusterMapping, FetchChangesMapping, ExplainTopicMapping>;
+struct ModuleCallMapping : Mapping<ModuleCall, ModuleCallRequest, ModuleCallResponse> {
+  static Result<Request> to_request(const Asked& asked, Version version);
+  static Result<Asked> from_request(const Request& message, Version version);
+  static Result<Response> to_response(const Asked& asked, const Answer& answer, Version version);
+  static Answer from_response(const Asked& asked, const Response& message, Version version);
+};
+
+using Mappings =
+    std::tuple<AlterPartitionMapping, AllocateProducerIdsMapping, ControlledShutdownMapping,
+               CreateTopicsMapping, CreatePartitionsMapping, DeleteTopicsMapping,
+               ElectLeadersMapping, AlterPartitionReassignmentsMapping,
+               ListPartitionReassignmentsMapping, DescribeClusterMapping, FetchChangesMapping,
+               ExplainTopicMapping, ModuleCallMapping>;
 
 /// The message of an error's row: null if there is none, and cut to what a string can hold.
 [[nodiscard]] std::optional<std::string> message_of(const Error& error);

@@ -314,4 +314,26 @@ auto ExplainTopicMapping::from_response(const Asked& /*asked*/, const Response& 
                      .waits = convert_all(message.waits, unpack_wait)};
 }
 
+auto ModuleCallMapping::to_request(const Asked& asked, Version /*version*/) -> Result<Request> {
+  return Request{asked.module, asked.request, {asked.body}};
+}
+
+auto ModuleCallMapping::from_request(const Request& message, Version /*version*/) -> Result<Asked> {
+  return Asked{message.module, message.request, message.body.bytes};
+}
+
+auto ModuleCallMapping::to_response(const Asked& /*asked*/, const Answer& answer,
+                                    Version /*version*/) -> Result<Response> {
+  return answer ? Response{.body = {answer->body}}
+                : Response{answer.error().code, message_of(answer.error())};
+}
+
+auto ModuleCallMapping::from_response(const Asked& /*asked*/, const Response& message,
+                                      Version /*version*/) -> Answer {
+  if (message.error != ErrorCode::None) {
+    return error_of(message.error, message.message);
+  }
+  return Asked::Response{message.body.bytes};
+}
+
 } // namespace regent::wire

@@ -84,6 +84,7 @@ enum class ApiKey : std::int16_t {
   RegentChanges = 30'001,
   RegentControl = 30'002,
   RegentExplain = 30'003,
+  RegentModule = 30'004,
 };
 
 [[nodiscard]] constexpr bool is_regents_own(ApiKey key) {

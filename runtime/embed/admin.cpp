@@ -74,7 +74,11 @@ Subscription Admin::subscribe(Subscriber subscriber) const {
 
 template <class Request>
 Result<typename Request::Response> Admin::call(Request request) const {
-  return embed::ask_and_wait(actor_, std::move(request));
+  if constexpr (std::same_as<Request, ModuleCall>) {
+    return embed::ask_and_wait(module_caller_, std::move(request));
+  } else {
+    return embed::ask_and_wait(actor_, std::move(request));
+  }
 }
 
 template Result<CreateTopics::Response> Admin::call(CreateTopics) const;
@@ -89,6 +93,7 @@ template Result<ControlledShutdown::Response> Admin::call(ControlledShutdown) co
 template Result<ClusterState> Admin::call(DescribeCluster) const;
 template Result<Explanation> Admin::call(ExplainTopic) const;
 template Result<ClusterUpdate> Admin::call(AwaitUpdate) const;
+template Result<ModuleCall::Response> Admin::call(ModuleCall) const;
 
 Error Admin::create_topic(NewTopic topic) const {
   return only_error(call(CreateTopics{{std::move(topic)}}), &CreateTopics::Response::topics);

@@ -49,7 +49,7 @@ std::int32_t brokers_for_placement(const ClusterState& state) {
 
 class AdminState {
 public:
-  using Handle = AdminActor::extend_with<compat::Actor<void(EnsureAgain)>>;
+  using Handle = WholeAdmin::extend_with<compat::Actor<void(EnsureAgain)>>;
 
   AdminState(Handle::pointer self, const Result<ControllerClient>& client) : self_(self) {
     if (client) {
@@ -72,6 +72,7 @@ public:
             [this](DescribeCluster request) { return pass(request); },
             [this](ExplainTopic& request) { return pass(std::move(request)); },
             [this](AwaitUpdate request) { return await_update(request); },
+            [this](ModuleCall& request) { return pass(std::move(request)); },
             [this](EnsureAgain again) { inspect_for(again.id); }};
   }
 
@@ -253,7 +254,7 @@ private:
 
 namespace regent {
 
-AdminActor spawn_admin(caf::actor_system& system, Result<ControllerClient> client) {
+WholeAdmin spawn_admin(caf::actor_system& system, Result<ControllerClient> client) {
   return embed::spawn_state<embed::AdminState::Handle, embed::AdminState>(system,
                                                                           std::move(client));
 }

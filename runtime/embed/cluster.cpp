@@ -1,6 +1,5 @@
 #include "runtime/embed/cluster.hpp"
 
-#include "runtime/embed/admin_actor.hpp"
 #include "runtime/network/tcp_link.hpp"
 #include "runtime/store/memory_store.hpp"
 #include "runtime/store/zookeeper_store.hpp"
@@ -87,7 +86,7 @@ Admin EmbeddedCluster::admin() const {
                               : spawn_controller_client(
                                     system, {cluster.spawn_store(), true, cluster.dialer()})));
   });
-  return {*cluster.admin, impl_};
+  return {*cluster.admin, *cluster.admin, impl_};
 }
 
 } // namespace regent

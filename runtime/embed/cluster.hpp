@@ -2,6 +2,7 @@
 #pragma once
 
 #include "messages/owned.hpp"
+#include "runtime/embed/admin_actor.hpp"
 #include "runtime/embed/controller_client.hpp"
 #include "runtime/embed/roster.hpp"
 #include "runtime/network/reactor.hpp"
@@ -34,7 +35,7 @@ struct EmbeddedCluster::Impl {
 
   /// It has a session of its own, so it is spawned only when asked for.
   std::once_flag admin_spawned;
-  Owned<AdminActor> admin;
+  Owned<WholeAdmin> admin;
 };
 
 namespace embed {

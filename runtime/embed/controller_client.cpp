@@ -30,6 +30,7 @@ bool repeatable(const Calls::Request& request) {
   return std::visit(Overloaded{[](const CreateTopics& call) { return call.validate_only; },
                                [](const CreatePartitions& call) { return call.validate_only; },
                                [](const DeleteTopics&) { return false; },
+                               [](const ModuleCall& call) { return call.repeatable; },
                                [](const AlterPartitionReassignments& call) {
                                  return std::ranges::all_of(call.moves, [](const auto& move) {
                                    return move.target.has_value();

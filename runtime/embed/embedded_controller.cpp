@@ -1,5 +1,6 @@
 #include "actors/controller/rules/preflight.hpp"
 #include "actors/controller_actor.hpp"
+#include "messages/thrown_by.hpp"
 #include "runtime/embed/blocking.hpp"
 #include "runtime/embed/broker_host.hpp"
 #include "runtime/embed/cluster.hpp"
@@ -48,7 +49,8 @@ Result<ControllerActor> start_in_memory(const EmbeddedCluster::Impl& cluster,
                         .log = cluster.options.log,
                         .seed = fresh_seed(),
                         .now = time_of_day,
-                        .on_role_change = options.on_role_change};
+                        .on_role_change = options.on_role_change,
+                        .modules = options.modules};
   if (Error error = check_self(setup)) {
     return error;
   }
@@ -77,7 +79,8 @@ Result<Node> start_on_zookeeper(const EmbeddedCluster::Impl& cluster,
                                        .take_over = options.take_over,
                                        .settings = std::move(options.settings),
                                        .log = cluster.options.log,
-                                       .on_role_change = std::move(options.on_role_change)});
+                                       .on_role_change = std::move(options.on_role_change),
+                                       .modules = std::move(options.modules)});
 }
 
 } // namespace
@@ -100,7 +103,10 @@ struct EmbeddedController::Impl {
       return;
     }
     claim.reset();
-    board->post({Role::Stopped, board->latest().epoch});
+    if (const auto thrown =
+            thrown_by([&] { board->post({Role::Stopped, board->latest().epoch}); })) {
+      cluster->options.log->error("on_role_change threw: {}", *thrown);
+    }
   }
 
   std::shared_ptr<EmbeddedCluster::Impl> cluster;

@@ -102,6 +102,7 @@ void ControllerStats::turn_ended(const std::optional<TermGauges>& term) {
     totals_.leader_elections += rise(&Statistics::leader_elections);
     totals_.unclean_leader_elections += rise(&Statistics::unclean_leader_elections);
     totals_.refused_transitions += rise(&Statistics::refused_transitions);
+    totals_.module_faults += term->module_faults - term_.module_faults;
   }
   term_ = term.value_or(TermGauges());
 }

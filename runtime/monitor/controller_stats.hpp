@@ -23,6 +23,7 @@ struct Standing {
     std::int64_t leader_elections = 0;
     std::int64_t unclean_leader_elections = 0;
     std::int64_t refused_transitions = 0;
+    std::int64_t module_faults = 0;
   };
 
   Role role = Role::Standby;

@@ -189,6 +189,9 @@ void add_own_metrics(Exposition& out, const ControllerStats& stats, const Standi
               standing.totals.leader_elections);
   out.counter("regent_refused_transitions_total", "Anything but 0 is a fault in Regent",
               standing.totals.refused_transitions);
+  out.counter("regent_module_faults_total",
+              "Exceptions, bad answers and refused proposals of modules",
+              standing.totals.module_faults);
   out.histogram("regent_store_read_duration_seconds", "From sending a batch of reads to its answer",
                 stats.reads().seconds);
   out.histogram("regent_store_read_batch_size", "Reads in a batch", stats.reads().sizes);

@@ -33,6 +33,12 @@ BrokerLink::behavior_type hold_deliveries(BrokerLink::pointer self, HeldLink* li
           [](const DescribeBroker&) { return BrokerConfig{}; }};
 }
 
+template <class Body>
+const Body& body_of(const Event& event) {
+  REQUIRE(event.body.get_if<Body>() != nullptr);
+  return *event.body.get_if<Body>();
+}
+
 EventSink::behavior_type record_events(EventSink::pointer /*self*/, std::vector<Event>* events) {
   return {[events](const Event& event) { events->push_back(event); }};
 }
@@ -187,7 +193,7 @@ TEST_CASE_METHOD(Channels, "the controller hears of failed disks, and not of rou
   dispatch(1, {role(state), role(state_of("t", 1))});
   answer(0, ControlResponse{.failures = {{state->id, ErrorCode::KafkaStorageError}}});
   REQUIRE(events.size() == 1);
-  const auto& heard = std::get<event::LeaderAndIsrResponseReceived>(events[0].body);
+  const auto& heard = body_of<event::LeaderAndIsrResponseReceived>(events[0]);
   CHECK(heard.on_failed_disk == std::vector{state});
   CHECK(heard.epoch == BrokerEpoch(10));
   CHECK(events[0].term == TermId(4));
@@ -206,14 +212,14 @@ TEST_CASE_METHOD(Channels, "the controller hears how each deletion of a replica 
                                           {state_of("v", 0), StopReplica::Mode::Keep}}}});
   SECTION("one fails") {
     answer(0, ControlResponse{.failures = {{second->id, ErrorCode::KafkaStorageError}}});
-    const auto& heard = std::get<event::StopReplicaResponseReceived>(events.at(0).body);
+    const auto& heard = body_of<event::StopReplicaResponseReceived>(events.at(0));
     CHECK(heard.deleted == std::vector{first, moved});
     CHECK(heard.failed == std::vector{second});
   }
   SECTION("the broker knows a newer controller") {
     answer(0, ControlResponse{ErrorCode::StaleControllerEpoch});
-    CHECK(std::holds_alternative<event::ControllerChange>(events.at(0).body));
-    const auto& heard = std::get<event::StopReplicaResponseReceived>(events.at(1).body);
+    CHECK(events.at(0).body.get_if<event::ControllerChange>() != nullptr);
+    const auto& heard = body_of<event::StopReplicaResponseReceived>(events.at(1));
     CHECK(heard.deleted.empty());
     CHECK(heard.failed == std::vector{first, second, moved});
   }

@@ -208,7 +208,8 @@ void feed_call(const Api& api, Version version, std::string_view body) {
 
 void feed_reply(const Api& api, Version version, std::string_view body) {
   std::vector<wire::test::Conversation> samples = wire::test::sample_calls(version);
-  samples.insert(samples.end(), {{{DescribeCluster{}}}, {{FetchChanges{}}}, {{ExplainTopic{}}}});
+  samples.insert(samples.end(),
+                 {{{DescribeCluster{}}}, {{FetchChanges{}}}, {{ExplainTopic{}}}, {{ModuleCall{}}}});
   const Call& call = std::ranges::find(samples, api.key, [](const auto& sample) {
                        return wire::api_of(sample.call)->key;
                      })->call;

@@ -46,6 +46,12 @@ public:
     }
     forecast_.lost.assign(lost.begin(), lost.end());
     consider_controller();
+    if (!view_.modules.empty()) {
+      forecast_.notes.push_back(
+          fmt::format("this program cannot run the modules of this cluster ({}): a leader policy "
+                      "among them may choose other leaders than those shown",
+                      fmt::join(view_.modules, ", ")));
+    }
     rehearse();
     return std::move(forecast_);
   }

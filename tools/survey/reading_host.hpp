@@ -8,7 +8,7 @@ namespace regent::survey {
 
 /// Runs those of the controller's coroutines that only read. Each read is answered at once, so a
 /// task has ended by the time that it is returned.
-class ReadingHost final : public Host {
+class ReadingHost : public Host {
 public:
   explicit ReadingHost(const Sources& sources) : sources_(&sources) {}
 
@@ -17,16 +17,20 @@ public:
     return task.await_resume();
   }
 
-  Pending<store::ReadResults> read(store::ReadBatch batch) override {
-    Pending<store::ReadResults> reply;
-    reply.deliver(sources_->read(std::move(batch)));
+  template <class T>
+  static Pending<T> at_once(T value) {
+    const Pending<T> reply;
+    reply.deliver(std::move(value));
     return reply;
+  }
+
+  Pending<store::ReadResults> read(store::ReadBatch batch) override {
+    return at_once(sources_->read(std::move(batch)));
   }
 
   void open_session() override { refuse(); }
   Pending<store::SessionClosed> close_session() override { refuse(); }
   Pending<store::MultiResult> write(store::Multi) override { refuse(); }
-  void post(Event) override { refuse(); }
   void post_after(std::chrono::milliseconds, Event) override { refuse(); }
   std::unique_ptr<Child> start(PathListenerSpec, TermId) override { refuse(); }
   std::unique_ptr<NodeWatcher> start(NodeListenerSpec, TermId) override { refuse(); }

@@ -1,108 +1,126 @@
 #include "tools/survey/rehearsal.hpp"
 
 #include "actors/controller/rules/partition_rules.hpp"
+#include "actors/state_machines/partition_state_machine.hpp"
+#include "actors/state_machines/replica_state_machine.hpp"
 #include "messages/broker_list.hpp"
-#include "messages/config_values.hpp"
 #include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+#include "runtime/surroundings.hpp"
+#include "tools/survey/reading_host.hpp"
 
 #include <algorithm>
 
 namespace regent::survey {
+namespace {
 
-Rehearsal::Rehearsal(const ClusterView& view) : view_(&view) {
-  context_.settings = resolve_settings({}, view.static_configs());
+template <class Machine>
+class InlineMachine final : public StateMachine {
+  Pending<Decision> plan(std::shared_ptr<const ControllerContext> context,
+                         Decision decision) override {
+    machine_.plan(*context, decision);
+    return ReadingHost::at_once(std::move(decision));
+  }
+  void confirm(std::vector<bool> landed) override { machine_.confirm(landed); }
+  void forget(PartitionKeys keys) override { machine_.forget(keys); }
+
+  Machine machine_;
+};
+
+class NoWatcher final : public NodeWatcher {
+  void watch(std::vector<SeenZnode> /*nodes*/) override {}
+};
+
+class RehearsalHost final : public ReadingHost {
+  using ReadingHost::ReadingHost;
+
+  Pending<store::MultiResult> write(store::Multi /*multi*/) override {
+    return at_once(store::MultiResult());
+  }
+  std::unique_ptr<StateMachine> start_partition_state_machine(TermId /*term*/) override {
+    return std::make_unique<InlineMachine<PartitionStateMachine>>();
+  }
+  std::unique_ptr<StateMachine> start_replica_state_machine(TermId /*term*/) override {
+    return std::make_unique<InlineMachine<ReplicaStateMachine>>();
+  }
+  std::unique_ptr<Channels> start_channels(TermId /*term*/) override { return nullptr; }
+};
+
+/// A decision whose commits all land reads nothing but the configs that allow an unclean election.
+store::ReadResults read_configs(const ClusterView& view, const store::ReadBatch& batch) {
+  store::ReadResults results;
+  for (const store::Read& read : batch.reads) {
+    const ConfigMap& config =
+        read.path == paths::default_broker_config
+            ? view.default_config
+            : view.topics.at(read.path.substr(read.path.rfind('/') + 1)).config;
+    results.nodes.push_back({.status = store::Status::Ok, .data = znodes::encode_config(config)});
+  }
+  return results;
+}
+
+} // namespace
+
+Rehearsal::Rehearsal(const ClusterView& view)
+    : sources_{std::bind_front(read_configs, std::cref(view))},
+      host_(std::make_unique<RehearsalHost>(sources_)),
+      setup_{.log = std::make_shared<spdlog::logger>("rehearsal"), .now = time_of_day} {
+  ControllerContext& context = term_.context;
+  term_.modifications = std::make_unique<NoWatcher>();
+  term_.on.partitions_committed.add(
+      [this](Term&, const Decision& decision, const std::vector<bool>& landed) {
+        for (std::size_t index = 0; index < landed.size(); ++index) {
+          if (const PartitionChange& change = decision.changes[index]; !change.refusal.empty()) {
+            refusals_.push_back(
+                fmt::format("nothing is decided for {}: {}", change.before->id, change.refusal));
+          }
+        }
+      });
+  context.settings = resolve_settings({}, view.static_configs());
   auto members = std::make_shared<Membership>();
   for (const auto& [id, broker] : view.brokers) {
     members->brokers.push_back(broker.info);
   }
-  context_.members = std::move(members);
+  context.members = std::move(members);
 
   for (const auto& [name, topic] : view.topics) {
     // A deletion waits for the topic's moves, and the topic is served meanwhile.
-    const bool doomed = topic.marked_for_deletion && context_.settings.delete_topic_enable &&
-                        std::ranges::none_of(topic.partitions, [](const PartitionState& state) {
-                          return state.assignment.moving();
-                        });
-    if (!doomed) {
+    if (!topic.marked_for_deletion || !context.settings.delete_topic_enable ||
+        std::ranges::any_of(topic.partitions, &Assignment::moving, &PartitionState::assignment)) {
       load(name, topic);
     }
   }
 }
 
 void Rehearsal::load(const std::string& name, const TopicView& topic) {
-  const Topic& loaded = context_.add_topic(name, {});
+  const Topic& loaded = term_.context.add_topic(name, {});
   for (PartitionState state : topic.partitions) {
     const PartitionKey key{loaded.key, state.id.partition};
-    state.offline_replicas = context_.offline_among(state.assignment.replicas, key);
-    context_.put(key, std::make_shared<const PartitionState>(std::move(state)));
+    state.offline_replicas = context().offline_among(state.assignment.replicas, key);
+    term_.context.put(key, std::make_shared<const PartitionState>(std::move(state)));
   }
-  enact(loaded.keys(), rules::introduce);
-  enact(loaded.keys(), [](const ControllerContext& context, PartitionChange& change) {
-    (change.before->leadership.stored() ? rules::settle : rules::create_state)(context, change);
-  });
+  ReadingHost::result_of(transition(term_, loaded.keys(), rules::introduce, Tell::No));
+  const Rule catch_up = [](const ControllerContext& now, PartitionChange& change) {
+    // One that has no leader now would have had its unclean election by now.
+    change.unclean_allowed = false;
+    (change.before->leadership.stored() ? rules::settle : rules::create_state)(now, change);
+  };
+  std::ignore = ReadingHost::result_of(enact(term_, loaded.keys(), catch_up, {}));
 }
 
 PartitionSet Rehearsal::lose(const BrokerList& brokers) {
-  auto survivors = std::make_shared<Membership>(*context_.members);
-  std::erase_if(survivors->brokers,
-                [&](const BrokerInfo& broker) { return contains(brokers, broker.id); });
-  context_.members = std::move(survivors);
-
-  PartitionSet hosted;
-  for (const BrokerId broker : brokers) {
-    const PartitionKeys keys = context_.hosted_by(broker);
-    hosted.insert(keys.begin(), keys.end());
-  }
-  return enact({hosted.begin(), hosted.end()}, [this](const ControllerContext& context,
-                                                      PartitionChange& change) {
-    // One that has no leader now would have had its unclean election by now.
-    change.unclean_allowed = change.before->leadership.leader != no_leader &&
-                             rules::needs_unclean_election(context, change.key, *change.before) &&
-                             allows_unclean_election(change.before->id.topic);
-    rules::settle(context, change);
-  });
-}
-
-PartitionSet Rehearsal::enact(const PartitionKeys& keys, const Rule& rule) {
-  Decision decision;
-  decision.changes.reserve(keys.size());
-  for (const PartitionKey key : keys) {
-    rule(context_, decision.changes.emplace_back(key, context_.at(key).state));
-  }
-  partitions_.plan(context_, decision);
-  replicas_.plan(context_, decision);
-
   PartitionSet unclean;
-  std::vector<bool> landed;
-  for (PartitionChange& change : decision.changes) {
-    landed.push_back(change.refusal.empty());
-    if (!landed.back()) {
-      refusals_.push_back(
-          fmt::format("nothing is decided for {}: {}", change.before->id, change.refusal));
-      continue;
-    }
-    PartitionState& after = change.after;
-    after.offline_replicas = context_.offline_among(after.assignment.replicas, change.key);
-    if (after.leadership != change.before->leadership) {
-      after.leadership.partition_epoch = after.leadership.partition_epoch.next();
-    }
-    if (change.elected_unclean) {
+  const Rule settle = [&unclean](const ControllerContext& now, PartitionChange& change) {
+    change.unclean_allowed =
+        change.unclean_allowed && change.before->leadership.leader != no_leader;
+    if (change.unclean_allowed) {
       unclean.insert(change.key);
     }
-    context_.put(change.key, std::make_shared<const PartitionState>(std::move(after)));
-  }
-  partitions_.confirm(landed);
-  replicas_.confirm(landed);
+    rules::settle(now, change);
+  };
+  term_.context.remove_brokers(brokers);
+  std::ignore = ReadingHost::result_of(enact(term_, context().hosted_by_any(brokers), settle, {}));
   return unclean;
-}
-
-bool Rehearsal::allows_unclean_election(const std::string& topic) const {
-  for (const ConfigMap* layer : {&view_->topics.at(topic).config, &view_->default_config}) {
-    if (const auto found = layer->find("unclean.leader.election.enable"); found != layer->end()) {
-      return config::parse_bool(found->second).value_or(false);
-    }
-  }
-  return context_.settings.unclean_leader_election_enable;
 }
 
 } // namespace regent::survey

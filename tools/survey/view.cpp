@@ -29,6 +29,7 @@ public:
     }
     read_brokers();
     read_topics();
+    view_.modules = children(paths::modules);
     if (candidate && !view_.brokers.contains(*candidate)) {
       view_.id_obstacle = ReadingHost::result_of(check_id_holds_no_replica(host_, *candidate));
     }

@@ -33,6 +33,8 @@ struct ClusterView {
   std::map<std::string, TopicView> topics;
   /// The cause, by path, for each znode that the above leaves out or has as empty.
   std::map<std::string, std::string> unreadable;
+  /// Those that an embedded controller has left a trace of.
+  std::vector<std::string> modules;
   /// Whether a broker came or went during the reading.
   bool brokers_changed = false;
   /// Why the candidate's id is taken by a broker that holds replicas, if it is.

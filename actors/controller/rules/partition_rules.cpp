@@ -206,9 +206,10 @@ void drain(const ControllerContext& context, PartitionChange& change, BrokerId b
   }
 }
 
-void elect_preferred(const ControllerContext& /*context*/, PartitionChange& change) {
+void elect_preferred(const ControllerContext& context, PartitionChange& change) {
   const PartitionState& state = *change.before;
-  if (state.leadership.stored() && state.leadership.leader != state.assignment.replicas.front()) {
+  if (state.leadership.stored() &&
+      (context.leader_policy || state.leadership.leader != state.assignment.replicas.front())) {
     change.step(OnlinePartition, Election::Preferred);
   }
 }

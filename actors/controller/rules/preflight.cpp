@@ -3,6 +3,8 @@
 #include "actors/controller/rules/obstacles.hpp"
 #include "messages/config_values.hpp"
 #include "messages/format.hpp"
+#include "messages/names.hpp"
+#include "messages/printable.hpp"
 
 #include <absl/strings/ascii.h>
 
@@ -143,6 +145,15 @@ Error check_self(const ControllerSetup& self) {
     }
     if (auto error = check_own_endpoint(endpoint)) {
       return error;
+    }
+  }
+  std::set<std::string> modules;
+  for (const Module& module : self.modules) {
+    if (const Error error = check_topic_name(module.name, "module")) {
+      return cannot_serve("{}", printable(error.message));
+    }
+    if ((module.name + ".").starts_with("regent.") || !modules.insert(module.name).second) {
+      return cannot_serve("the name of module {} is taken; give it another", module.name);
     }
   }
   return {};

@@ -6,7 +6,7 @@
 
 namespace regent {
 
-/// Its own id and endpoints, whatever the cluster.
+/// Its own id, endpoints and the names of its modules, whatever the cluster.
 [[nodiscard]] Error check_self(const ControllerSetup& self);
 
 /// What a broker's registration shows: its id, listener names, security protocols and addresses.

@@ -16,10 +16,14 @@ namespace regent {
 void answer_when_told(Term& term, Caller caller, Calls::Response response);
 
 /// Answers when `done` has held for each row of `response.topics` that has no error. Rows for which
-/// it has not when the time is up get RequestTimedOut.
+/// it has not when the time is up get RequestTimedOut. A module waits for neither.
 template <class Response, class Done>
 void answer_when_done(Term& term, Caller caller, Response response,
                       std::chrono::milliseconds timeout, const Done& done) {
+  if (caller.proposer() != nullptr) {
+    caller.answer(std::move(response));
+    return;
+  }
   struct State {
     Caller caller;
     Response response;

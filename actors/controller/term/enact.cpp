@@ -98,6 +98,7 @@ Provenance provenance_of(const PartitionChange& change, const CausePtr& cause) {
   // Unlike one that is cancelled.
   const Assignment& before = change.before->assignment;
   provenance.ended_move = before.moving() && change.after.assignment.replicas == before.target();
+  provenance.chosen_by_policy = change.chosen_by_policy;
   if (!change.partition_steps.empty()) {
     provenance.election = change.partition_steps.back().election;
   }
@@ -158,14 +159,15 @@ struct RoundOutcome {
   std::size_t written = 0;
   PartitionKeys conflicts;
   PartitionKeys deferred;
+  /// For each change.
+  std::vector<bool> landed;
 };
 
 RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std::size_t>& group_of,
                           const std::vector<WriteOutcome>& outcomes, const CausePtr& cause) {
   RoundOutcome outcome;
-  std::vector<bool> landed(decision.changes.size());
+  outcome.landed.resize(decision.changes.size());
   std::optional<TopicKey> rewritten;
-  bool plan_affected = false;
   std::vector<PartitionPtr> oversized;
 
   for (std::size_t index = 0; index < decision.changes.size(); ++index) {
@@ -188,25 +190,21 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
         Topic& topic = term.context.at(change.key.topic);
         topic.version = topic.version.next();
       }
-      plan_affected = plan_affected || (moved && term.plan.contains(change.before->id));
       outcome.written += moved || change.after.leadership != change.before->leadership ? 1 : 0;
-      landed[index] = true;
+      outcome.landed[index] = true;
       apply(term, change, cause);
     }
   }
-  term.confirm_transitions(landed);
+  term.confirm_transitions(outcome.landed);
   if (!oversized.empty()) {
     term.log.error("{} is not moved{}: its topic's znode has no room for more moves at once",
                    oversized.front()->id, and_more(oversized.size() - 1));
-  }
-  if (plan_affected) {
-    term.post(event::PartitionReassignment{});
   }
   return outcome;
 }
 
 Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& rule,
-                             const CausePtr& cause, Rounds rounds) {
+                             const CausePtr& cause, Rounds rounds, const Proposer* proposer) {
   const UncleanPermits permits = co_await read_unclean_permits(term, keys);
   Decision decision = decide(term.context, keys, rule, permits);
   decision = co_await term.plan_transitions(std::move(decision));
@@ -214,16 +212,18 @@ Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& 
     seal(term.context, change);
   }
   WritePlan plan = plan_writes(term.context, decision, permits);
-  auto outcomes = co_await term.commit(std::move(plan.groups), rounds);
+  auto outcomes = co_await term.commit(std::move(plan.groups), rounds, proposer);
   if (rounds.last()) {
     // Reading does not show what is in their way, and they are no reason to stop serving the rest.
     std::ranges::replace(outcomes, WriteOutcome::Conflict, WriteOutcome::Impossible);
   }
-  co_return apply_landed(term, decision, plan.group_of, outcomes, cause);
+  RoundOutcome outcome = apply_landed(term, decision, plan.group_of, outcomes, cause);
+  co_await term.on.partitions_committed(term, decision, outcome.landed);
+  co_return outcome;
 }
 
 Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
-                              const CausePtr& cause) {
+                              const CausePtr& cause, const Proposer* proposer) {
   std::size_t written = 0;
   Rounds rounds;
   while (true) {
@@ -231,7 +231,7 @@ Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
     if (keys.empty()) {
       co_return written;
     }
-    RoundOutcome outcome = co_await run_round(term, keys, rule, cause, rounds);
+    RoundOutcome outcome = co_await run_round(term, keys, rule, cause, rounds, proposer);
     written += outcome.written;
     keys = std::move(outcome.deferred);
     if (!outcome.conflicts.empty()) {
@@ -245,14 +245,15 @@ Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
 
 } // namespace
 
-Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string cause) {
-  const CausePtr shared = term.cause(std::move(cause));
+Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string cause,
+                        const Proposer* proposer) {
+  const CausePtr shared = term.cause(proposer != nullptr ? proposer->cause : std::move(cause));
   std::ranges::sort(keys);
   keys.erase(std::ranges::unique(keys).begin(), keys.end());
   std::size_t written = 0;
   for (std::size_t first = 0; first < keys.size(); first += partitions_per_decision) {
     PartitionKeys chunk = chunk_at(keys, first);
-    const std::size_t more = co_await enact_chunk(term, std::move(chunk), rule, shared);
+    const std::size_t more = co_await enact_chunk(term, std::move(chunk), rule, shared, proposer);
     written += more;
   }
   co_return written;

@@ -12,8 +12,9 @@ using Rule = std::function<void(const ControllerContext&, PartitionChange&)>;
 
 /// Applies the rule to each partition, and commits the outcome. What does not land is read and
 /// decided again. Partitions that are gone, set aside or being deleted are passed over. Returns how
-/// many were written. `occasion` is what the history is to give as their cause.
-Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string cause);
+/// many were written. `cause` is for the history, unless there is a proposer with its own.
+Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string cause,
+                        const Proposer* proposer = nullptr);
 
 /// Takes partitions through steps that write nothing: the state machines record them, and their
 /// orders go to the outbox if `tell` is set.

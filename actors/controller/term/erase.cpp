@@ -4,7 +4,6 @@
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/topics.hpp"
-#include "actors/modules/modules.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -79,7 +78,7 @@ Task<> forget_erased(Term& term, const std::vector<TopicKey>& topics) {
 
 /// One try. Returns the topics to try again.
 Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& topics,
-                                       Rounds rounds) {
+                                       Rounds rounds, bool& all_go) {
   Reads reads;
   for (const TopicKey key : topics) {
     const std::string& name = term.context.at(key).name;
@@ -132,8 +131,7 @@ Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& 
     } else {
       term.set_aside.add(paths::topic(term.context.at(key).name),
                          "it, its config or its marker cannot be removed, for an ACL or a child");
-      // No watch tells of a changed ACL. This event makes all waiting deletions due.
-      term.post_after(std::chrono::minutes(1), event::DeletionAnnounced{term.announced_wave});
+      all_go = false;
     }
     first = last;
   }
@@ -143,11 +141,13 @@ Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& 
 
 } // namespace
 
-Task<> erase_topics(Term& term, std::vector<TopicKey> topics) {
+Task<bool> erase_topics(Term& term, std::vector<TopicKey> topics) {
+  bool all_go = true;
   for (Rounds rounds; !topics.empty(); rounds.next()) {
-    auto again = co_await erase_once(term, topics, rounds);
+    auto again = co_await erase_once(term, topics, rounds, all_go);
     topics = std::move(again);
   }
+  co_return all_go;
 }
 
 } // namespace regent

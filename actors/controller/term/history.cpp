@@ -37,7 +37,13 @@ std::string cause_of(const Provenance& provenance, const BrokerList& isr_before,
   } else if (provenance.ended_move) {
     parts = {"its move ended"};
   }
-  if (after.leader != provenance.leader_before) {
+  if (after.leader != provenance.leader_before && provenance.chosen_by_policy) {
+    const bool unclean = provenance.election == Election::OfflineOrUnclean;
+    parts.push_back(
+        fmt::format("{}the leader policy of {} chose {}",
+                    unclean ? "no member of the ISR was live, and in an unclean election " : "",
+                    provenance.cause->policy, after.leader));
+  } else if (after.leader != provenance.leader_before) {
     parts.push_back(reason_for_leader(provenance.election, after.leader));
   } else if (!isr_before.empty()) {
     if (const BrokerList left = without(isr_before, after.isr); !left.empty()) {

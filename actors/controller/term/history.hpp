@@ -20,6 +20,8 @@ namespace regent {
 struct Cause {
   Explanation::Time at;
   std::string text;
+  /// The module whose policy was choosing leaders, if any.
+  std::string policy;
 };
 using CausePtr = std::shared_ptr<const Cause>;
 
@@ -33,6 +35,7 @@ struct Provenance {
   /// OfflineOrUnclean only if it was unclean.
   Election election = Election::None;
   bool ended_move = false;
+  bool chosen_by_policy = false;
 
   [[nodiscard]] static Provenance of(PartitionKey key, const Leadership& before,
                                      const Leadership& after, const CausePtr& cause);

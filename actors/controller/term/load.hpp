@@ -21,4 +21,11 @@ enum class Writer : bool { Outsider, Leader };
 Task<> load_topics(Term& term, TopicQueries queries, Writer writer = Writer::Outsider);
 Task<> reload_partitions(Term& term, const PartitionKeys& keys);
 
+/// Loads them, and then lets the modules follow: a deletion's marker may have overtaken its topic.
+Task<> load_and_follow(Term& term, TopicQueries queries);
+/// For a request that may have overtaken the TopicChange that it depends on.
+Task<> catch_up_with_topics(Term& term, const std::vector<TopicPartition>& partitions);
+/// Reads these whether they are known or not. Names that no topic can have are passed over.
+Task<> reread_topics(Term& term, const std::set<std::string>& names);
+
 } // namespace regent

@@ -18,6 +18,16 @@ struct Notices {
   std::vector<std::string> paths;
 };
 
+/// At a term's start the states are about to be read, and all replicas to be asked, so notices have
+/// nothing to add.
+inline Task<> discard_notices(Term& term, const char* parent) {
+  auto names = co_await term.list(parent);
+  for (std::string& name : names) {
+    name = paths::child(parent, name);
+  }
+  co_await term.remove_all(std::move(names));
+}
+
 /// Reads the notices below `parent`. One that cannot be decoded stays, and is set aside.
 template <class Content>
 Task<Notices<Content>> read_notices(Term& term, const char* parent,

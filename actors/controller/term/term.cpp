@@ -9,20 +9,38 @@
 
 namespace regent {
 
-Term::Term(const Mandate& mandate, const ControllerSetup& setup, Host& host,
-           LiveBrokers& live_brokers)
-    : id(mandate.id), setup(setup), host(host), live_brokers(live_brokers), log(*setup.log),
-      channels(host.start_channels(id)),
-      modifications(host.start(partition_modifications_listener(), id)), history(setup.now()),
-      set_aside(setup.log),
+Term::Term(TermId id, ControllerEpoch epoch, store::Version fence, const ControllerSetup& setup,
+           Host& host, LiveBrokers& live_brokers)
+    : id(id), setup(setup), host(host), live_brokers(live_brokers), log(*setup.log),
+      channels(host.start_channels(id)), history(setup.now()), set_aside(setup.log),
       // Controllers with one seed must still give their topics different ids.
-      random(setup.seed ^
-             (0x9e3779b97f4a7c15U * static_cast<std::uint64_t>(mandate.epoch.value()))),
+      random(setup.seed ^ (0x9e3779b97f4a7c15U * static_cast<std::uint64_t>(epoch.value()))),
       partition_machine_(host.start_partition_state_machine(id)),
       replica_machine_(host.start_replica_state_machine(id)) {
   context.id = setup.id;
-  context.epoch = mandate.epoch;
-  context.epoch_version = mandate.epoch_version;
+  context.epoch = epoch;
+  context.epoch_version = fence;
+  on.event<event::Step>([this](Term&) {
+    step_queued_ = false;
+    return on.step(*this);
+  });
+  on.event<event::CallTimeout>([this](Term&, const event::CallTimeout& timeout) {
+    end_wait(timeout.waiter);
+    return done();
+  });
+  on.request<ModuleCall>(ControllerState::Idle, [this](Term&, ModuleCall call, Caller caller) {
+    return on.serve_call(std::move(call), std::move(caller));
+  });
+}
+
+Task<> Term::catch_up_with_brokers() {
+  co_await live_brokers.catch_up();
+  co_await on.live_brokers_read(*this);
+}
+
+Task<> Term::reread_brokers() {
+  co_await live_brokers.refresh();
+  co_await on.live_brokers_read(*this);
 }
 
 Task<Decision> Term::plan_transitions(Decision decision) {
@@ -30,10 +48,15 @@ Task<Decision> Term::plan_transitions(Decision decision) {
   if (!transitions_planned_) {
     co_return std::move(decision);
   }
+  decision.traced = setup.tap != nullptr;
   const auto with_leaders = partition_machine_->plan(shared_context_, std::move(decision));
   decision = co_await with_leaders;
   const auto with_orders = replica_machine_->plan(shared_context_, std::move(decision));
   decision = co_await with_orders;
+  traced_ = std::move(decision.transitions);
+  if (decision.policy_faults > 0) {
+    co_await on.leader_policy_failed(*this, decision);
+  }
 
   for (const PartitionChange& change : decision.changes) {
     if (!change.refusal.empty()) {
@@ -48,6 +71,11 @@ void Term::confirm_transitions(const std::vector<bool>& landed) {
   if (std::exchange(transitions_planned_, false)) {
     partition_machine_->confirm(landed);
     replica_machine_->confirm(landed);
+    for (auto& [change, transition] : traced_) {
+      if (landed.at(change)) {
+        setup.tap->transitioned(std::move(transition));
+      }
+    }
   }
 }
 
@@ -56,7 +84,12 @@ void Term::forget_partitions(const PartitionKeys& keys) {
   replica_machine_->forget(keys);
 }
 
-Task<std::vector<WriteOutcome>> Term::commit(std::vector<WriteGroup> groups, Rounds rounds) {
+Task<std::vector<WriteOutcome>> Term::commit(std::vector<WriteGroup> groups, Rounds rounds,
+                                             const Proposer* proposer) {
+  if (proposer != nullptr) {
+    auto outcomes = co_await proposer->commit(std::move(groups), rounds);
+    co_return outcomes;
+  }
   const std::size_t op_limit = rounds.ops_per_multi(setup.ops_per_multi);
   if (rounds.suspicious()) {
     // Operators remove /admin/delete_topics and the like. A new producer id block would repeat ids.
@@ -142,6 +175,15 @@ void Term::wait(std::chrono::milliseconds limit, Waiter waiter) {
   post_after(limit, event::CallTimeout{last_waiter_});
 }
 
+void Term::conclude() {
+  tell_brokers();
+  answer_ready_waiters();
+  if ((!context.backlog.empty() || !context.deletions_due.empty()) &&
+      !std::exchange(step_queued_, true)) {
+    post(event::Step{});
+  }
+}
+
 void Term::end_wait(std::uint64_t waiter) {
   if (const auto entry = waiters_.extract(waiter)) {
     entry.mapped().answer();
@@ -150,7 +192,7 @@ void Term::end_wait(std::uint64_t waiter) {
 
 void Term::answer_ready_waiters() {
   // Otherwise a backlog of requests that each leave a waiter would take quadratic time.
-  const std::tuple progress(history.end(), context.statistics.topics, last_wave);
+  const std::pair progress(history.end(), context.statistics.topics);
   if (std::exchange(progress_seen_, progress) == progress) {
     return;
   }

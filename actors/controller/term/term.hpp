@@ -6,6 +6,7 @@
 #include "actors/controller/host.hpp"
 #include "actors/controller/live_brokers.hpp"
 #include "actors/controller/mirror.hpp"
+#include "actors/controller/registry.hpp"
 #include "actors/controller/set_aside.hpp"
 #include "actors/controller/setup.hpp"
 #include "actors/controller/term/history.hpp"
@@ -18,34 +19,27 @@
 #include <memory>
 #include <random>
 #include <string>
-#include <tuple>
 #include <vector>
 
 namespace regent {
 
-/// What an election has won.
-struct Mandate {
-  TermId id;
-  ControllerEpoch epoch;
-  store::Version epoch_version;
-};
-
 /// A caller whose answer depends on later events.
 struct Waiter {
-  /// Asked after each event that has changed a partition, the topics or their deletions.
+  /// Asked after each event that has changed a partition or the topics, or has called wake_waiters.
   std::function<bool()> ready;
   /// Called once: when ready, or when the caller's time is up.
   std::function<void()> answer;
 };
 
-/// All that is made at an election and dropped at resignation. The handlers work on it, one event
-/// at a time.
+/// All that is made at an election and dropped at resignation. Modules work on it, one event at a
+/// time, and keep their own state themselves.
 class Term {
   /// Shared only with a state machine that still holds the loan when the term ends.
   std::shared_ptr<ControllerContext> shared_context_ = std::make_shared<ControllerContext>();
 
 public:
-  Term(const Mandate& mandate, const ControllerSetup& setup, Host& host, LiveBrokers& live_brokers);
+  Term(TermId id, ControllerEpoch epoch, store::Version fence, const ControllerSetup& setup,
+       Host& host, LiveBrokers& live_brokers);
 
   TermId id;
   const ControllerSetup& setup;
@@ -55,8 +49,8 @@ public:
   ControllerContext& context = *shared_context_;
 
   std::unique_ptr<Channels> channels;
+  /// Watches the znodes that have been read: topics, states, and whatever is set aside.
   std::unique_ptr<NodeWatcher> modifications;
-  std::vector<std::unique_ptr<Child>> listeners;
 
   /// Empty but for the first load.
   Mirror mirror;
@@ -64,33 +58,31 @@ public:
   History history;
   SetAsideList set_aside;
   std::mt19937_64 random;
+  Registry on{*this};
 
-  /// The entries of /admin/reassign_partitions whose moves have begun.
-  znodes::ReassignmentPlan plan;
-  /// Whether the markers have been read with delete.topic.enable known.
-  bool knows_deletions = false;
-  std::uint64_t last_wave = 0;
-  std::uint64_t announced_wave = 0;
-  std::uint64_t balance_series = 0;
-  std::uint64_t token_series = 0;
-  bool step_queued = false;
-
-  void post(Event::Body event) { host.post({std::move(event), id}); }
-  void post_after(std::chrono::milliseconds delay, Event::Body event) {
+  void post(ControllerEvent event) { host.post({std::move(event), id}); }
+  void post_after(std::chrono::milliseconds delay, ControllerEvent event) {
     host.post_after(delay, {std::move(event), id});
   }
 
   /// Of the changes that are about to be made, for the history.
   [[nodiscard]] CausePtr cause(std::string text) const {
-    return std::make_shared<const Cause>(Cause{setup.now(), std::move(text)});
+    return std::make_shared<const Cause>(
+        Cause{setup.now(), std::move(text), context.leader_policy.module});
   }
+
+  /// For an event that may have overtaken the BrokerChange that it depends on.
+  Task<> catch_up_with_brokers();
+  /// The same, but it also finds a broker that has registered again.
+  Task<> reread_brokers();
 
   /// Runs a decision through the partition state machine, and then the replica state machine.
   Task<Decision> plan_transitions(Decision decision);
   void confirm_transitions(const std::vector<bool>& landed);
   void forget_partitions(const PartitionKeys& keys);
 
-  Task<std::vector<WriteOutcome>> commit(std::vector<WriteGroup> groups, Rounds rounds = Rounds());
+  Task<std::vector<WriteOutcome>> commit(std::vector<WriteGroup> groups, Rounds rounds = Rounds(),
+                                         const Proposer* proposer = nullptr);
   Task<WriteOutcome> commit_one(WriteGroup group, Rounds rounds = Rounds());
   /// The children of a parent that the controller can do without: none if it may not be listed.
   Task<std::vector<std::string>> list(std::string parent);
@@ -105,17 +97,24 @@ public:
   void tell_brokers();
 
   void wait(std::chrono::milliseconds limit, Waiter waiter);
+  void wake_waiters() { progress_seen_.reset(); }
+
+  /// After each turn: tells the brokers, answers who can be answered, and queues the next step.
+  void conclude();
+
+private:
   void end_wait(std::uint64_t waiter);
   void answer_ready_waiters();
 
-private:
   std::unique_ptr<StateMachine> partition_machine_;
   std::unique_ptr<StateMachine> replica_machine_;
   bool transitions_planned_ = false;
+  std::vector<std::pair<std::size_t, Transition>> traced_;
+  bool step_queued_ = false;
   std::map<std::uint64_t, Waiter> waiters_;
   std::uint64_t last_waiter_ = 0;
-  /// When the waiters were last asked: the history's end, the topics, and the last wave.
-  std::tuple<std::int64_t, std::int64_t, std::uint64_t> progress_seen_;
+  /// When the waiters were last asked: the history's end, and the topics.
+  std::optional<std::pair<std::int64_t, std::int64_t>> progress_seen_;
 };
 
 } // namespace regent

@@ -2,6 +2,7 @@
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/strays.hpp"
+#include "actors/modules/brokers/settings.hpp"
 #include "actors/modules/modules.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
@@ -27,31 +28,18 @@ BrokerList missing_from(const Membership& those, const Membership& these) {
   return missing;
 }
 
-PartitionKeys hosted_by_any(const ControllerContext& context, const BrokerList& brokers) {
-  PartitionKeys keys;
-  for (const BrokerId broker : brokers) {
-    std::ranges::copy(context.hosted_by(broker), std::back_inserter(keys));
-  }
-  return keys;
-}
-
 std::string name_brokers(const BrokerList& brokers) {
   return fmt::format("broker{} {}", brokers.size() == 1 ? "" : "s", fmt::join(brokers, ", "));
 }
 
 Task<> on_broker_failure(Term& term, const BrokerList& dead) {
   ControllerContext& context = term.context;
-  auto survivors = std::make_shared<Membership>(*context.members);
-  std::erase_if(survivors->brokers,
-                [&](const BrokerInfo& broker) { return contains(dead, broker.id); });
-  context.members = survivors;
+  context.remove_brokers(dead);
   for (const BrokerId broker : dead) {
     term.channels->remove(broker);
-    context.shutting_down.erase(broker);
-    context.on_failed_disk.erase(broker);
-    co_await pause_deletions_on(term, broker);
   }
-  const std::size_t written = co_await enact(term, hosted_by_any(context, dead), rules::settle,
+  co_await term.on.brokers_failed(term, dead);
+  const std::size_t written = co_await enact(term, context.hosted_by_any(dead), rules::settle,
                                              name_brokers(dead) + " left");
   term.log.info("brokers {} have gone: {} partitions changed, {} are offline", dead, written,
                 context.statistics.offline_partitions);
@@ -69,19 +57,19 @@ Task<> on_broker_startup(Term& term, const BrokerList& started) {
   }
   co_await term.remove_all(std::move(reclaimed));
 
-  PartitionKeys hosted = hosted_by_any(context, started);
+  PartitionKeys hosted = context.hosted_by_any(started);
   std::ranges::copy_if(
       hosted, std::inserter(context.backlog, context.backlog.end()),
       [&](PartitionKey key) { return !context.at(key).state->leadership.stored(); });
   // There may now be enough brokers to take a Regent's place.
   const PartitionKeys misplaced =
-      hosted_by_any(context, BrokerList(context.regent_ids.begin(), context.regent_ids.end()));
+      context.hosted_by_any(BrokerList(context.regent_ids.begin(), context.regent_ids.end()));
   context.backlog.insert(misplaced.begin(), misplaced.end());
 
   const std::size_t written =
       co_await enact(term, std::move(hosted), rules::settle, name_brokers(started) + " joined");
+  co_await term.on.brokers_started(term, started);
   for (const BrokerId broker : started) {
-    co_await resume_deletions_on(term, broker);
     co_await chase_strays(term, broker);
   }
   term.log.info("brokers {} have joined: {} partitions changed, {} are offline", started, written,
@@ -127,8 +115,6 @@ Error check_stopping(const ControllerContext& context, const ControlledShutdown&
   return {};
 }
 
-} // namespace
-
 Task<> follow_live_brokers(Term& term) {
   if (const Error obstacle = term.live_brokers.obstacle()) {
     throw Unservable(obstacle.message);
@@ -138,30 +124,27 @@ Task<> follow_live_brokers(Term& term) {
     before = std::exchange(term.context.settings, term.live_brokers.settings());
     set_route(term);
   }
-  if (!term.knows_deletions && term.live_brokers.consulted()) {
-    term.post(event::TopicDeletion{});
-  }
   // Nothing can be said to a broker until the protocol is known.
   if (term.context.settings.protocol) {
     co_await follow_members(term);
   }
   if (before) {
-    co_await follow_settings(term, *std::move(before));
+    co_await term.on.settings_changed(term, *before);
   }
 }
 
-Task<> catch_up_with_brokers(Term& term) {
-  co_await term.live_brokers.catch_up();
-  co_await follow_live_brokers(term);
+Task<> meet_brokers(Term& term) {
+  set_route(term);
+  co_await keep_feature_znode(term);
+  co_await term.on.live_brokers_read(term);
 }
 
-Task<> serve(Term& term, ControlledShutdown request, Caller caller) {
+Task<> shut_broker_down(Term& term, ControlledShutdown request, Caller caller) {
   ControllerContext& context = term.context;
   const BrokerId broker = request.broker;
   if (const BrokerInfo* known = context.members->find(broker);
       known == nullptr || known->epoch < request.broker_epoch) {
-    co_await term.live_brokers.refresh();
-    co_await follow_live_brokers(term);
+    co_await term.reread_brokers();
   }
   if (Error error = check_stopping(context, request)) {
     caller.answer(std::move(error));
@@ -187,6 +170,16 @@ Task<> serve(Term& term, ControlledShutdown request, Caller caller) {
                 broker, written, response.remaining.size());
   term.tell_brokers();
   caller.answer(std::move(response));
+}
+
+} // namespace
+
+// BrokerChangeListener and BrokerModificationsListener are the core's, as a standby needs them too.
+void declare_brokers(Term& term) {
+  term.on.term_loading.add(meet_brokers);
+  term.on.live_brokers_read.add(follow_live_brokers);
+  term.on.settings_changed.add(follow_protocol);
+  term.on.request<ControlledShutdown>(ControllerState::ControlledShutdown, shut_broker_down);
 }
 
 } // namespace regent

@@ -1,6 +1,7 @@
+#include "actors/modules/brokers/settings.hpp"
+
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/load.hpp"
-#include "actors/modules/modules.hpp"
 #include "messages/znodes/paths.hpp"
 
 namespace regent {
@@ -23,24 +24,11 @@ void set_route(Term& term) {
   term.channels->set_route({term.context.protocol(), term.context.settings.control_listener});
 }
 
-Task<> follow_settings(Term& term, Settings before) {
-  const Settings& now = term.context.settings;
-  if (now.protocol != before.protocol) {
+Task<> follow_protocol(Term& term, const Settings& before) {
+  if (term.context.settings.protocol != before.protocol) {
     term.log.info("speaking inter-broker protocol {}", to_string(term.context.protocol()));
     co_await keep_feature_znode(term);
     co_await give_missing_topic_ids(term);
-  }
-  if (now.unclean_leader_election_enable && !before.unclean_leader_election_enable) {
-    term.post(event::ConfigChange{});
-  }
-  if (now.delete_topic_enable != before.delete_topic_enable) {
-    term.post(event::TopicDeletion{});
-  }
-  if (now.leader_imbalance_check_interval != before.leader_imbalance_check_interval) {
-    restart_leader_balancing(term);
-  }
-  if (now.delegation_token_expiry_check_interval != before.delegation_token_expiry_check_interval) {
-    restart_token_expiry(term);
   }
 }
 

@@ -4,7 +4,7 @@
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/answers.hpp"
 #include "actors/controller/term/load.hpp"
-#include "actors/modules/modules.hpp"
+#include "actors/modules/deletion/deletion.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -61,7 +61,10 @@ void take_marker(Term& term, Topic& topic, bool despite_moves) {
   }
 }
 
-Task<> write_markers(Term& term, DeleteTopics::Response& response) {
+} // namespace
+
+Task<> TopicDeletionManager::write_markers(Term& term, DeleteTopics::Response& response,
+                                           const Proposer* proposer) {
   for (Rounds rounds;; rounds.next()) {
     std::map<std::string, std::vector<TopicOutcome*>> unmarked;
     for (TopicOutcome& row : response.topics) {
@@ -78,8 +81,8 @@ Task<> write_markers(Term& term, DeleteTopics::Response& response) {
     for (const auto& [name, rows] : unmarked) {
       groups.push_back({store::Op::create(paths::deletion_marker(name))});
     }
-    const auto outcomes = co_await term.commit(std::move(groups), rounds);
-    if (term.knows_deletions &&
+    const auto outcomes = co_await term.commit(std::move(groups), rounds, proposer);
+    if (knows_markers_ &&
         std::ranges::count(outcomes, WriteOutcome::Landed) == std::ssize(outcomes)) {
       // Listing the markers for each request would make a backlog of them quadratic.
       for (const auto& [name, rows] : unmarked) {
@@ -96,21 +99,18 @@ Task<> write_markers(Term& term, DeleteTopics::Response& response) {
         }
       }
     }
-    const event::TopicDeletion markers;
-    co_await handle(term, markers);
+    co_await read_markers(term);
   }
 }
 
-} // namespace
-
-Task<> handle(Term& term, event::TopicDeletion /*event*/) {
+Task<> TopicDeletionManager::read_markers(Term& term) {
   ControllerContext& context = term.context;
   if (!deletion_is_decided(term)) {
     co_return;
   }
   const bool enabled = context.settings.delete_topic_enable;
   // An earlier controller may have deleted replicas already, and then a move could never end.
-  const bool inherited = !std::exchange(term.knows_deletions, true);
+  const bool inherited = !std::exchange(knows_markers_, true);
   const auto marked = co_await read_children(term.host, paths::deletion_markers);
 
   TopicQueries unknown;
@@ -146,7 +146,7 @@ Task<> handle(Term& term, event::TopicDeletion /*event*/) {
   co_await term.remove_all(std::move(idle));
 }
 
-Task<> serve(Term& term, DeleteTopics request, Caller caller) {
+Task<> TopicDeletionManager::delete_topics(Term& term, DeleteTopics request, Caller caller) {
   std::set<std::string> unknown;
   for (const DeleteTopics::Target& target : request.topics) {
     if (target.name.has_value() != target.id.empty()) {
@@ -163,7 +163,7 @@ Task<> serve(Term& term, DeleteTopics request, Caller caller) {
   for (const DeleteTopics::Target& target : request.topics) {
     response.topics.push_back(resolve(term, target));
   }
-  co_await write_markers(term, response);
+  co_await write_markers(term, response, caller.proposer());
 
   std::map<std::string, TopicKey> keys;
   for (const TopicOutcome& row : response.topics) {

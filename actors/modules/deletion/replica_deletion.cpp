@@ -1,7 +1,8 @@
-// A doomed topic's way through the state machines, until each broker has deleted its replicas.
+// A deleted topic's way through the state machines, until each broker has deleted its replicas.
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/strays.hpp"
-#include "actors/modules/modules.hpp"
+#include "actors/controller/term/topics.hpp"
+#include "actors/modules/deletion/deletion.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
 
@@ -39,33 +40,6 @@ void begin_deleting(const ControllerContext& context, PartitionChange& change) {
                                                         : ReplicaStatus::ReplicaDeletionIneligible);
     }
   }
-}
-
-Task<> start_deletions(Term& term, const std::vector<TopicKey>& topics) {
-  ControllerContext& context = term.context;
-  const std::uint64_t wave = ++term.last_wave;
-  PartitionKeys keys;
-  for (const TopicKey key : topics) {
-    Topic& topic = context.at(key);
-    Deletion& deletion = topic.deletion.value();
-    deletion.phase = Deletion::Phase::Started;
-    deletion.wave = wave;
-    for (const auto& [id, partition] : topic.partitions) {
-      keys.push_back({key, id});
-      term.outbox.note_deleted(partition.state);
-      for (const BrokerId broker : partition.state->assignment.replicas) {
-        if (!context.regent_ids.contains(broker)) {
-          const bool asked = deletion.shares[broker][id] = context.is_registered(broker);
-          context.add_ineligible_replicas(topic, asked ? 0 : 1);
-        }
-      }
-    }
-  }
-  co_await transition(term, std::move(keys), begin_deleting, Tell::Yes);
-  term.tell_brokers();
-  term.channels->drain(announcement_patience, [&host = term.host, id = term.id, wave] {
-    host.post({event::DeletionAnnounced{wave}, id});
-  });
 }
 
 /// Turns the broker's outstanding replicas whose flag is not `asked`, and returns them.
@@ -155,16 +129,44 @@ void queue_deletion(Term& term, Topic& topic) {
   for (const auto& [id, partition] : topic.partitions) {
     term.history.record(PartitionRemoved{partition.state->id});
   }
-  if (!term.plan.empty()) {
-    term.post(event::PartitionReassignment{});
+  for (const auto& subscriber : term.on.deletion_begun) {
+    subscriber(term, topic);
   }
 }
 
-Task<> advance_deletions(Term& term, std::size_t partitions) {
+Task<> TopicDeletionManager::start_deletions(Term& term, const std::vector<TopicKey>& topics) {
+  ControllerContext& context = term.context;
+  const std::uint64_t wave = ++last_wave_;
+  term.wake_waiters();
+  PartitionKeys keys;
+  for (const TopicKey key : topics) {
+    Topic& topic = context.at(key);
+    Deletion& deletion = topic.deletion.value();
+    deletion.phase = Deletion::Phase::Started;
+    deletion.wave = wave;
+    for (const auto& [id, partition] : topic.partitions) {
+      keys.push_back({key, id});
+      term.outbox.note_deleted(partition.state);
+      for (const BrokerId broker : partition.state->assignment.replicas) {
+        if (!context.regent_ids.contains(broker)) {
+          const bool asked = deletion.shares[broker][id] = context.is_registered(broker);
+          context.add_ineligible_replicas(topic, asked ? 0 : 1);
+        }
+      }
+    }
+  }
+  co_await transition(term, std::move(keys), begin_deleting, Tell::Yes);
+  term.tell_brokers();
+  term.channels->drain(announcement_patience, [&host = term.host, id = term.id, wave] {
+    host.post({DeletionAnnounced{wave}, id});
+  });
+}
+
+Task<> TopicDeletionManager::advance(Term& term) {
   ControllerContext& context = term.context;
   std::vector<TopicKey> to_start;
   std::vector<TopicKey> to_erase;
-  for (std::size_t taken = 0; taken < partitions && !context.deletions_due.empty();) {
+  for (std::size_t taken = 0; taken < partitions_per_step && !context.deletions_due.empty();) {
     Topic& topic = context.at(*context.deletions_due.begin());
     if (topic.deletion && !topic.being_deleted() && !has_move_under_way(context, topic)) {
       queue_deletion(term, topic);
@@ -176,7 +178,7 @@ Task<> advance_deletions(Term& term, std::size_t partitions) {
     if (topic.deletion->phase == Deletion::Phase::Queued) {
       to_start.push_back(topic.key);
       taken += topic.partitions.size();
-    } else if (topic.deletion->shares.empty() && topic.deletion->wave <= term.announced_wave) {
+    } else if (topic.deletion->shares.empty() && topic.deletion->wave <= announced_wave_) {
       to_erase.push_back(topic.key);
       taken += topic.partitions.size();
     }
@@ -184,20 +186,31 @@ Task<> advance_deletions(Term& term, std::size_t partitions) {
   if (!to_start.empty()) {
     co_await start_deletions(term, to_start);
   }
-  co_await erase_topics(term, std::move(to_erase));
+  const bool erased = co_await erase_topics(term, std::move(to_erase));
+  if (!erased) {
+    // No watch tells of a changed ACL. This event makes all waiting deletions due.
+    term.post_after(std::chrono::minutes(1), DeletionAnnounced{announced_wave_});
+  }
 }
 
-Task<> pause_deletions_on(Term& term, BrokerId broker) {
-  return step_replicas(term, turn_shares(term.context, broker, false), broker,
-                       {ReplicaStatus::ReplicaDeletionIneligible});
+Task<> pause_deletions_on(Term& term, const BrokerList& brokers) {
+  for (const BrokerId broker : brokers) {
+    auto paused = step_replicas(term, turn_shares(term.context, broker, false), broker,
+                                {ReplicaStatus::ReplicaDeletionIneligible});
+    co_await paused;
+  }
 }
 
-Task<> resume_deletions_on(Term& term, BrokerId broker) {
-  return step_replicas(term, turn_shares(term.context, broker, true), broker,
-                       {ReplicaStatus::OfflineReplica, ReplicaStatus::ReplicaDeletionStarted});
+Task<> resume_deletions_on(Term& term, const BrokerList& brokers) {
+  for (const BrokerId broker : brokers) {
+    auto resumed =
+        step_replicas(term, turn_shares(term.context, broker, true), broker,
+                      {ReplicaStatus::OfflineReplica, ReplicaStatus::ReplicaDeletionStarted});
+    co_await resumed;
+  }
 }
 
-Task<> handle(Term& term, event::StopReplicaResponseReceived event) {
+Task<> on_stop_replica_response(Term& term, const event::StopReplicaResponseReceived& event) {
   const BrokerId broker = event.broker;
   if (const BrokerInfo* now = term.context.members->find(broker);
       now == nullptr || now->epoch != event.epoch) {
@@ -218,8 +231,8 @@ Task<> handle(Term& term, event::StopReplicaResponseReceived event) {
   co_await take_stray_answers(term, broker, event.deleted);
 }
 
-Task<> handle(Term& term, event::DeletionAnnounced event) {
-  term.announced_wave = std::max(term.announced_wave, event.wave);
+Task<> TopicDeletionManager::on_announced(Term& term, DeletionAnnounced event) {
+  announced_wave_ = std::max(announced_wave_, event.wave);
   for (const TopicKey key : term.context.deleting()) {
     if (term.context.at(key).deletion.value().shares.empty()) {
       term.context.deletions_due.insert(key);

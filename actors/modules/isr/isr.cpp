@@ -73,15 +73,14 @@ private:
   absl::flat_hash_map<PartitionKey, Member> members_;
 };
 
-} // namespace
-
-Task<> serve(Term& term, std::vector<IsrCall> calls) {
+/// Decides the proposals in order, and lets them share commits.
+Task<> alter_partitions(Term& term, std::vector<Asked> calls) {
   const ControllerContext& context = term.context;
   std::vector<Calls::Response> responses(calls.size());
   IsrGroup group(term);
 
   for (std::size_t call = 0; call < calls.size(); ++call) {
-    const AlterPartition& request = calls[call].request;
+    const auto& request = std::get<AlterPartition>(calls[call].request);
     const BrokerInfo* sender = context.members->find(request.broker);
     if (sender == nullptr || sender->epoch != request.broker_epoch) {
       responses[call] =
@@ -112,7 +111,7 @@ Task<> serve(Term& term, std::vector<IsrCall> calls) {
   term.log.debug("answered {} AlterPartition requests", calls.size());
 }
 
-Task<> handle(Term& term, event::IsrChangeNotification /*event*/) {
+Task<> on_isr_change_notification(Term& term) {
   auto notices = co_await read_notices(term, paths::isr_notices, znodes::decode_partition_list);
   TopicQueries queries;
   for (const auto& partitions : notices.contents) {
@@ -125,6 +124,19 @@ Task<> handle(Term& term, event::IsrChangeNotification /*event*/) {
   co_await load_topics(term, std::move(queries), Writer::Leader);
   term.tell_brokers();
   co_await term.remove_all(std::move(notices.paths));
+}
+
+} // namespace
+
+void declare_isr(Term& term) {
+  term.on.listener({"IsrChangeNotificationListener", paths::isr_notices,
+                    PathListenerSpec::Scope::NodeAndChildren, event::IsrChangeNotification{}});
+  term.on.event<event::IsrChangeNotification>(on_isr_change_notification);
+  term.on.term_loading.add([](Term& now) { return discard_notices(now, paths::isr_notices); });
+  const auto weight = [](const Calls::Request& request) {
+    return std::get<AlterPartition>(request).proposals.size() + 1;
+  };
+  term.on.requests<AlterPartition>(ControllerState::IsrChange, weight, alter_partitions);
 }
 
 } // namespace regent

@@ -3,7 +3,9 @@
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/answers.hpp"
 #include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/load.hpp"
 #include "actors/modules/modules.hpp"
+#include "messages/broker_list.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -11,17 +13,14 @@ namespace regent {
 
 namespace {
 
-constexpr std::chrono::seconds first_balance_delay{5};
-
-bool led_by_preferred(const PartitionState& state) {
-  return state.leadership.leader == state.assignment.replicas.front();
-}
-
+/// Never for sure where the leader policy has yet to say which it prefers.
 bool has_wanted_leader(const ControllerContext& context, PartitionKey key,
                        ElectLeaders::Kind kind) {
   const PartitionState& state = *context.at(key).state;
-  return kind == ElectLeaders::Kind::Preferred ? led_by_preferred(state)
-                                               : rules::has_serving_leader(context, key, state);
+  return kind == ElectLeaders::Kind::Preferred
+             ? !context.leader_policy &&
+                   state.leadership.leader == state.assignment.replicas.front()
+             : rules::has_serving_leader(context, key, state);
 }
 
 Result<PartitionKey> electable(const ControllerContext& context, const TopicPartition& id,
@@ -40,10 +39,24 @@ Result<PartitionKey> electable(const ControllerContext& context, const TopicPart
 }
 
 Error outcome_of(const ControllerContext& context, const TopicPartition& id,
-                 ElectLeaders::Kind kind) {
+                 ElectLeaders::Kind kind, BrokerId leader_before) {
   const auto key = context.key_of(id);
   if (key && has_wanted_leader(context, *key, kind)) {
     return {};
+  }
+  if (key && kind == ElectLeaders::Kind::Preferred && context.leader_policy &&
+      !context.at(*key).set_aside) {
+    const PartitionState& state = *context.at(*key).state;
+    const BrokerId leader = state.leadership.leader;
+    const BrokerId first = state.assignment.replicas.front();
+    if (leader != leader_before && leader != no_leader) {
+      return {};
+    }
+    if (leader == first ||
+        (contains(state.leadership.isr, first) && context.is_live(first, *key))) {
+      return failure(ErrorCode::ElectionNotNeeded, "{} has the leader that the policy of {} wants",
+                     id, context.leader_policy.module);
+    }
   }
   return kind == ElectLeaders::Kind::Preferred
              ? failure(ErrorCode::PreferredLeaderNotAvailable,
@@ -56,26 +69,7 @@ void elect_anyone(const ControllerContext& context, PartitionChange& change) {
   rules::settle(context, change);
 }
 
-/// The partitions that others lead for the broker, if they are more than the threshold allows.
-PartitionKeys owed_to(const ControllerContext& context, BrokerId broker) {
-  PartitionKeys owed;
-  std::int64_t preferred = 0;
-  for (const PartitionKey key : context.hosted_by(broker)) {
-    const PartitionState& state = *context.at(key).state;
-    if (state.assignment.replicas.front() == broker && !context.at(key.topic).deletion) {
-      ++preferred;
-      if (!led_by_preferred(state)) {
-        owed.push_back(key);
-      }
-    }
-  }
-  const std::int64_t allowed = context.settings.leader_imbalance_per_broker_percentage;
-  return std::ssize(owed) * 100 > allowed * preferred ? owed : PartitionKeys();
-}
-
-} // namespace
-
-Task<> serve(Term& term, ElectLeaders request, Caller caller) {
+Task<> elect_leaders(Term& term, ElectLeaders request, Caller caller) {
   const ControllerContext& context = term.context;
   std::vector<TopicPartition> named;
   if (request.partitions) {
@@ -92,26 +86,35 @@ Task<> serve(Term& term, ElectLeaders request, Caller caller) {
 
   ElectLeaders::Response response;
   PartitionKeys keys;
+  BrokerList leaders_before;
   for (TopicPartition& id : named) {
     const auto key = electable(context, id, request.kind);
     response.partitions.push_back({std::move(id), key ? Error() : key.error()});
     if (key) {
       keys.push_back(*key);
+      leaders_before.push_back(context.at(*key).state->leadership.leader);
     }
   }
   const Rule rule =
       request.kind == ElectLeaders::Kind::Preferred ? rules::elect_preferred : elect_anyone;
   const std::size_t written =
-      co_await enact(term, std::move(keys), rule, "an election was requested");
-  term.log.info("elected {} leaders on request", written);
-
-  for (PartitionOutcome& row : response.partitions) {
-    row.error = row.error ? row.error : outcome_of(context, row.partition, request.kind);
+      co_await enact(term, std::move(keys), rule, "an election was requested", caller.proposer());
+  if (caller.proposer() == nullptr) {
+    term.log.info("elected {} leaders on request", written);
   }
+
+  auto leader_before = leaders_before.begin();
+  for (PartitionOutcome& row : response.partitions) {
+    row.error =
+        row.error ? row.error : outcome_of(context, row.partition, request.kind, *leader_before++);
+  }
+  std::erase_if(response.partitions, [&](const PartitionOutcome& row) {
+    return !request.partitions && row.error.code == ErrorCode::ElectionNotNeeded;
+  });
   answer_when_told(term, std::move(caller), std::move(response));
 }
 
-Task<> handle(Term& term, event::PreferredReplicaElection /*event*/) {
+Task<> on_preferred_replica_election(Term& term) {
   for (Rounds rounds;; rounds.next()) {
     const store::Node node = co_await read_node(term.host, paths::preferred_election);
     const auto named = decode(node, znodes::decode_partition_list);
@@ -144,33 +147,7 @@ Task<> handle(Term& term, event::PreferredReplicaElection /*event*/) {
   }
 }
 
-void restart_leader_balancing(Term& term) {
-  term.post_after(first_balance_delay, event::AutoLeaderBalance{++term.balance_series});
-}
-
-Task<> handle(Term& term, event::AutoLeaderBalance event) {
-  const ControllerContext& context = term.context;
-  if (event.series == term.balance_series) {
-    term.post_after(context.settings.leader_imbalance_check_interval, event);
-  } else if (event.series != 0) {
-    co_return;
-  }
-  if (!context.settings.auto_leader_rebalance_enable ||
-      context.statistics.preferred_replica_imbalance == 0) {
-    co_return;
-  }
-  PartitionKeys keys;
-  for (const BrokerInfo& broker : context.members->brokers) {
-    std::ranges::copy(owed_to(context, broker.id), std::back_inserter(keys));
-  }
-  const std::size_t written = co_await enact(term, std::move(keys), rules::elect_preferred,
-                                             "leadership was out of balance");
-  if (written > 0) {
-    term.log.info("balancing gave {} partitions their preferred leader", written);
-  }
-}
-
-Task<> handle(Term& term, event::ConfigChange /*event*/) {
+Task<> on_config_change(Term& term) {
   // Whichever config changed, all that it can do here is allow an unclean election.
   const ControllerContext& context = term.context;
   PartitionKeys waiting;
@@ -178,6 +155,25 @@ Task<> handle(Term& term, event::ConfigChange /*event*/) {
     return rules::needs_unclean_election(context, key, *context.at(key).state);
   });
   co_await enact(term, std::move(waiting), rules::settle, "a config changed");
+}
+
+} // namespace
+
+void declare_leaders(Term& term) {
+  term.on.listener({"ConfigChangeListener", paths::config_notices,
+                    PathListenerSpec::Scope::NodeAndChildren, event::ConfigChange{}},
+                   "/config/");
+  term.on.event<event::ConfigChange>(on_config_change);
+  term.on.listener({"PreferredReplicaElectionListener", paths::preferred_election,
+                    PathListenerSpec::Scope::Node, event::PreferredReplicaElection{}});
+  term.on.event<event::PreferredReplicaElection>(on_preferred_replica_election);
+  term.on.request<ElectLeaders>(ControllerState::ManualLeaderBalance, elect_leaders);
+  term.on.settings_changed.add([](Term& now, const Settings& before) {
+    if (now.context.settings.unclean_leader_election_enable &&
+        !before.unclean_leader_election_enable) {
+      now.post(event::ConfigChange{});
+    }
+  });
 }
 
 } // namespace regent

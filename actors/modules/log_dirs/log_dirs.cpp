@@ -15,9 +15,7 @@ std::string failed_disk_of(BrokerId broker) {
   return fmt::format("a disk of broker {} failed", broker);
 }
 
-} // namespace
-
-Task<> handle(Term& term, event::LogDirEventNotification /*event*/) {
+Task<> on_log_dir_event(Term& term) {
   auto notices = co_await read_notices(term, paths::log_dir_notices, znodes::decode_log_dir_notice);
   const std::set<BrokerId> brokers(notices.contents.begin(), notices.contents.end());
   for (const BrokerId broker : brokers) {
@@ -31,7 +29,7 @@ Task<> handle(Term& term, event::LogDirEventNotification /*event*/) {
   co_await term.remove_all(std::move(notices.paths));
 }
 
-Task<> handle(Term& term, event::LeaderAndIsrResponseReceived event) {
+Task<> on_leader_and_isr_response(Term& term, const event::LeaderAndIsrResponseReceived& event) {
   ControllerContext& context = term.context;
   const BrokerInfo* broker = context.members->find(event.broker);
   if (broker == nullptr || broker->epoch != event.epoch) {
@@ -51,6 +49,16 @@ Task<> handle(Term& term, event::LeaderAndIsrResponseReceived event) {
     term.log.warn("{} replicas on broker {} are on a failed disk", failed.size(), event.broker);
     co_await enact(term, std::move(failed), rules::settle, failed_disk_of(event.broker));
   }
+}
+
+} // namespace
+
+void declare_log_dirs(Term& term) {
+  term.on.listener({"LogDirEventNotificationListener", paths::log_dir_notices,
+                    PathListenerSpec::Scope::NodeAndChildren, event::LogDirEventNotification{}});
+  term.on.event<event::LogDirEventNotification>(on_log_dir_event);
+  term.on.event<event::LeaderAndIsrResponseReceived>(on_leader_and_isr_response);
+  term.on.term_loading.add([](Term& now) { return discard_notices(now, paths::log_dir_notices); });
 }
 
 } // namespace regent

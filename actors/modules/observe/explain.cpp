@@ -1,7 +1,6 @@
-#include "actors/controller/reads.hpp"
-#include "actors/modules/modules.hpp"
+#include "actors/modules/observe/explain.hpp"
+
 #include "actors/modules/observe/waits.hpp"
-#include "actors/modules/topics/topic_requests.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -26,8 +25,6 @@ void note_if_set_aside(const Term& term, const std::string& path,
 void explain_known(const Term& term, const Topic& topic, std::optional<PartitionId> wanted,
                    Explanation& explanation) {
   rules::Waits& waits = explanation.waits;
-  std::ranges::move(rules::deletion_waits(term.context, topic, term.announced_wave),
-                    std::back_inserter(waits));
   for (const auto& [id, partition] : topic.partitions) {
     if (wanted.value_or(id) != id) {
       continue;
@@ -50,21 +47,14 @@ void explain_known(const Term& term, const Topic& topic, std::optional<Partition
 
 } // namespace
 
-Task<> serve(Term& term, ExplainTopic request, Caller caller) {
+Task<> explain_topic(Term& term, ExplainTopic request, Caller caller) {
   const std::string& name = request.topic;
   Explanation explanation{term.context.epoch, term.history.begins(), term.history.has_dropped()};
-  if (!term.knows_deletions && !check_topic_name(name)) {
-    const store::Node marker = co_await read_node(term.host, paths::deletion_marker(name));
-    if (!absent(marker)) {
-      explanation.waits.push_back({Explanation::Wait::Kind::Deleting, std::nullopt,
-                                   "a broker to tell whether delete.topic.enable is true",
-                                   "start a broker, or give the controller that setting"});
-    }
-  }
   for (const std::string& path :
        {paths::topic(name), paths::topic_config(name), paths::deletion_marker(name)}) {
     note_if_set_aside(term, path, std::nullopt, explanation.waits);
   }
+  co_await term.on.explaining(term, name, &explanation);
 
   const Topic* topic = term.context.find(name);
   if (topic == nullptr && explanation.waits.empty()) {

@@ -1,4 +1,5 @@
 #include "actors/modules/modules.hpp"
+#include "actors/modules/observe/explain.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -42,20 +43,26 @@ FetchChanges::Response changes_after(const Term& term, Cursor cursor) {
   return {.changes = std::move(changes), .next = cursor};
 }
 
-} // namespace
-
-Task<> serve(Term& term, DescribeCluster /*request*/, Caller caller) {
+Task<> describe_cluster(Term& term, DescribeCluster /*request*/, Caller caller) {
   caller.answer(snapshot(term));
   co_return;
 }
 
-Task<> serve(Term& term, FetchChanges request, Caller caller) {
+Task<> fetch_changes(Term& term, FetchChanges request, Caller caller) {
   const Cursor after = request.after;
   const auto shared = std::make_shared<Caller>(std::move(caller));
   term.wait(request.max_wait,
             {[&term, after] { return after != Cursor{term.context.epoch, term.history.end()}; },
              [&term, after, shared] { shared->answer(changes_after(term, after)); }});
   co_return;
+}
+
+} // namespace
+
+void declare_observe(Term& term) {
+  term.on.request<DescribeCluster>(ControllerState::Idle, describe_cluster);
+  term.on.request<FetchChanges>(ControllerState::Idle, fetch_changes);
+  term.on.request<ExplainTopic>(ControllerState::Idle, explain_topic);
 }
 
 } // namespace regent

@@ -3,7 +3,6 @@
 #include "actors/controller/rules/partition_rules.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
-#include "messages/znodes/paths.hpp"
 
 #include <algorithm>
 
@@ -109,28 +108,6 @@ Wait moving_wait(const ControllerContext& context, PartitionKey key, const Parti
   return wait;
 }
 
-Wait share_wait(const ControllerContext& context, BrokerId broker, const Deletion::Share& share) {
-  Wait wait{Wait::Kind::Deleting};
-  const auto refused = std::ranges::count(share, false, &Deletion::Share::value_type::second);
-  if (!context.is_registered(broker)) {
-    wait.waits_for =
-        fmt::format("broker {}, which is down, to delete {} of the replicas", broker, share.size());
-    wait.remedy = fmt::format("start broker {}. If it is gone for good, start an empty broker with "
-                              "that id",
-                              broker);
-  } else if (refused > 0) {
-    wait.waits_for =
-        fmt::format("broker {}, which could not delete {} of the replicas", broker, refused);
-    wait.remedy =
-        fmt::format("mend its disk and restart broker {}; it is then asked again", broker);
-  } else {
-    wait.waits_for = fmt::format("broker {} to confirm that it has deleted {} of the replicas",
-                                 broker, share.size());
-    wait.remedy = fmt::format("nothing, unless broker {} is stuck: then restart it", broker);
-  }
-  return wait;
-}
-
 } // namespace
 
 Waits partition_waits(const ControllerContext& context, PartitionKey key) {
@@ -145,35 +122,6 @@ Waits partition_waits(const ControllerContext& context, PartitionKey key) {
   }
   if (state.assignment.moving()) {
     waits.push_back(moving_wait(context, key, state));
-  }
-  return waits;
-}
-
-Waits deletion_waits(const ControllerContext& context, const Topic& topic,
-                     std::uint64_t announced_wave) {
-  Waits waits;
-  if (!topic.deletion) {
-    return waits;
-  }
-  const auto add = [&waits](std::string waits_for, std::string remedy) {
-    waits.push_back({Wait::Kind::Deleting, std::nullopt, std::move(waits_for), std::move(remedy)});
-  };
-  const Deletion& deletion = *topic.deletion;
-  for (const auto& [broker, share] : deletion.shares) {
-    waits.push_back(share_wait(context, broker, share));
-  }
-  if (!topic.being_deleted()) {
-    add(fmt::format("the moves of {} of its partitions to end",
-                    keys_of(context.moving(), topic.key).size()),
-        fmt::format("let them end, or cancel them. Removing {} withdraws the deletion",
-                    paths::deletion_marker(topic.name)));
-  } else if (deletion.phase == Deletion::Phase::Queued) {
-    add(its_turn, nothing_needed);
-  } else if (waits.empty() && deletion.wave > announced_wave) {
-    add("every broker to acknowledge that the topic has ended",
-        "nothing: a silent broker is waited for only briefly");
-  } else if (waits.empty()) {
-    add("its znodes to be removed", "nothing, unless one of them is set aside");
   }
   return waits;
 }

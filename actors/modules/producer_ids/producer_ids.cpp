@@ -35,12 +35,9 @@ Result<znodes::ProducerIdBlock> block_after(const store::Node& node, BrokerId br
   return znodes::ProducerIdBlock{broker, last->last + 1, last->last + ids_per_block};
 }
 
-} // namespace
-
-Task<> serve(Term& term, AllocateProducerIds request, Caller caller) {
+Task<> allocate_producer_ids(Term& term, AllocateProducerIds request, Caller caller) {
   if (check_allocator(term.context, request)) {
-    co_await term.live_brokers.refresh();
-    co_await follow_live_brokers(term);
+    co_await term.reread_brokers();
   }
   if (Error error = check_allocator(term.context, request)) {
     caller.answer(std::move(error));
@@ -69,6 +66,12 @@ Task<> serve(Term& term, AllocateProducerIds request, Caller caller) {
         failure(ErrorCode::UnknownServerError, "{}: {}", paths::producer_id_block, trouble));
     co_return;
   }
+}
+
+} // namespace
+
+void declare_producer_ids(Term& term) {
+  term.on.request<AllocateProducerIds>(ControllerState::Idle, allocate_producer_ids);
 }
 
 } // namespace regent

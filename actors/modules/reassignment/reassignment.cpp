@@ -5,6 +5,7 @@
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/answers.hpp"
 #include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/load.hpp"
 #include "actors/controller/term/topics.hpp"
 #include "actors/modules/modules.hpp"
 #include "messages/broker_list.hpp"
@@ -74,7 +75,7 @@ Result<BrokerList> requested_target(const ControllerContext& context,
   return target;
 }
 
-Task<> start_moves(Term& term, const Targets& targets) {
+Task<> start_moves(Term& term, const Targets& targets, const Proposer* proposer = nullptr) {
   PartitionKeys keys;
   for (const auto& [id, target] : targets) {
     if (const auto key = term.context.key_of(id)) {
@@ -87,7 +88,7 @@ Task<> start_moves(Term& term, const Targets& targets) {
     }
   };
   const std::size_t written =
-      co_await enact(term, keys, rule, "a move was begun, changed or cancelled");
+      co_await enact(term, keys, rule, "a move was begun, changed or cancelled", proposer);
   watch_states(term, keys);
   // A new replica may be the first that an unclean election could choose.
   for (const PartitionKey key : keys) {
@@ -103,18 +104,17 @@ Task<> start_moves(Term& term, const Targets& targets) {
   }
 }
 
-Task<> start_new_entries(Term& term, const Targets& plan) {
+Task<> start_new_entries(const Targets& begun, Term& term, const Targets& plan) {
   std::vector<TopicPartition> fresh;
   for (const auto& [id, target] : plan) {
-    if (const auto taken = term.plan.find(id);
-        taken == term.plan.end() || taken->second != target) {
+    if (const auto taken = begun.find(id); taken == begun.end() || taken->second != target) {
       fresh.push_back(id);
     }
   }
   if (fresh.empty()) {
     co_return;
   }
-  co_await catch_up_with_brokers(term);
+  co_await term.catch_up_with_brokers();
   co_await catch_up_with_topics(term, fresh);
 
   Targets accepted;
@@ -137,7 +137,7 @@ Task<> start_new_entries(Term& term, const Targets& plan) {
 }
 
 /// Starts what is new in the plan's znode, and takes out of it what has ended or is `overridden`.
-Task<> follow_plan(Term& term, const Targets& overridden) {
+Task<> follow_plan(Targets& begun, Term& term, Targets overridden) {
   const ControllerContext& context = term.context;
   for (Rounds rounds;; rounds.next()) {
     const store::Node node = co_await read_node(term.host, paths::reassignment_plan);
@@ -148,24 +148,24 @@ Task<> follow_plan(Term& term, const Targets& overridden) {
     }
     term.set_aside.remove(paths::reassignment_plan);
     if (!plan) {
-      term.plan.clear();
+      begun.clear();
       co_return;
     }
 
-    co_await start_new_entries(term, *plan);
+    co_await start_new_entries(begun, term, *plan);
     const std::size_t ended = std::erase_if(*plan, [&](const auto& entry) {
       const Assignment* now = assignment_of(context, entry.first);
       return now == nullptr || !now->moving() || now->target() != entry.second ||
              context.find(entry.first.topic)->being_deleted() || overridden.contains(entry.first);
     });
-    term.plan = *std::move(plan);
-    if (ended == 0 && !term.plan.empty()) {
+    begun = *std::move(plan);
+    if (ended == 0 && !begun.empty()) {
       co_return;
     }
     WriteGroup prune{store::Op::remove(paths::reassignment_plan, node.stat.version)};
-    if (!term.plan.empty()) {
-      prune.front() = store::Op::set(paths::reassignment_plan, znodes::encode_plan(term.plan),
-                                     node.stat.version);
+    if (!begun.empty()) {
+      prune.front() =
+          store::Op::set(paths::reassignment_plan, znodes::encode_plan(begun), node.stat.version);
     }
     const WriteOutcome result = co_await term.commit_one(std::move(prune));
     if (result == WriteOutcome::Impossible) {
@@ -177,18 +177,24 @@ Task<> follow_plan(Term& term, const Targets& overridden) {
   }
 }
 
-} // namespace
-
-Task<> handle(Term& term, event::PartitionReassignment /*event*/) {
-  const Targets none;
-  co_await follow_plan(term, none);
+void follow_commit(const Targets& begun, Term& term, const Decision& decision,
+                   const std::vector<bool>& landed) {
+  for (std::size_t index = 0; index < landed.size() && !begun.empty(); ++index) {
+    const PartitionChange& change = decision.changes[index];
+    if (landed[index] && begun.contains(change.before->id) &&
+        term.context.at(change.key).state->assignment != change.before->assignment) {
+      term.post(event::PartitionReassignment{});
+      return;
+    }
+  }
 }
 
-Task<> serve(Term& term, AlterPartitionReassignments request, Caller caller) {
+Task<> alter_reassignments(Targets& begun, Term& term, AlterPartitionReassignments request,
+                           Caller caller) {
   std::vector<TopicPartition> named;
   std::ranges::transform(request.moves, std::back_inserter(named),
                          &AlterPartitionReassignments::Move::partition);
-  co_await catch_up_with_brokers(term);
+  co_await term.catch_up_with_brokers();
   co_await catch_up_with_topics(term, named);
 
   AlterPartitionReassignments::Response response;
@@ -201,8 +207,8 @@ Task<> serve(Term& term, AlterPartitionReassignments request, Caller caller) {
     }
   }
   // First, or the next controller would find the plan's entry and undo this request.
-  co_await follow_plan(term, targets);
-  co_await start_moves(term, targets);
+  co_await follow_plan(begun, term, targets);
+  co_await start_moves(term, targets, caller.proposer());
 
   for (PartitionOutcome& row : response.partitions) {
     const Assignment* now = assignment_of(term.context, row.partition);
@@ -214,7 +220,7 @@ Task<> serve(Term& term, AlterPartitionReassignments request, Caller caller) {
   answer_when_told(term, std::move(caller), std::move(response));
 }
 
-Task<> serve(Term& term, ListPartitionReassignments request, Caller caller) {
+Task<> list_reassignments(Term& term, ListPartitionReassignments request, Caller caller) {
   const ControllerContext& context = term.context;
   std::set<TopicPartition> wanted;
   if (request.partitions) {
@@ -230,6 +236,28 @@ Task<> serve(Term& term, ListPartitionReassignments request, Caller caller) {
   }
   caller.answer(std::move(response));
   co_return;
+}
+
+} // namespace
+
+void declare_reassignment(Term& term) {
+  // The entries of /admin/reassign_partitions whose moves have begun.
+  auto& begun = term.on.state<Targets>();
+  term.on.listener({"PartitionReassignmentListener", paths::reassignment_plan,
+                    PathListenerSpec::Scope::Node, event::PartitionReassignment{}});
+  term.on.event<event::PartitionReassignment>(
+      [&begun](Term& now) { return follow_plan(begun, now, {}); });
+  term.on.partitions_committed.add(std::bind_front(follow_commit, std::cref(begun)));
+  term.on.deletion_begun.emplace_back([&begun](Term& now, const Topic&) {
+    if (!begun.empty()) {
+      now.post(event::PartitionReassignment{});
+    }
+  });
+  term.on.request<AlterPartitionReassignments>(
+      ControllerState::PartitionReassignment,
+      std::bind_front(alter_reassignments, std::ref(begun)));
+  term.on.request<ListPartitionReassignments>(ControllerState::ListPartitionReassignment,
+                                              list_reassignments);
 }
 
 } // namespace regent

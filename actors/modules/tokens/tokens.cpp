@@ -6,16 +6,11 @@
 
 namespace regent {
 
-void restart_token_expiry(Term& term) {
-  term.post(event::TokenExpiryCheck{++term.token_series});
-}
+namespace {
 
-Task<> handle(Term& term, event::TokenExpiryCheck event) {
-  if (event.series == term.token_series) {
-    term.post_after(term.context.settings.delegation_token_expiry_check_interval, event);
-  } else if (event.series != 0) {
-    co_return;
-  }
+struct TokenExpiryCheck {};
+
+Task<> purge_expired_tokens(Term& term) {
   const auto ids = co_await term.list(paths::tokens);
   Reads reads;
   for (const std::string& id : ids) {
@@ -40,6 +35,16 @@ Task<> handle(Term& term, event::TokenExpiryCheck event) {
   if (const auto purged = std::ranges::count(outcomes, WriteOutcome::Landed); purged > 0) {
     term.log.info("purged {} expired delegation tokens", purged);
   }
+}
+
+} // namespace
+
+void declare_tokens(Term& term) {
+  const auto schedule = [](const Settings& settings) {
+    return Schedule{.interval = settings.delegation_token_expiry_check_interval};
+  };
+  term.on.timer(schedule, TokenExpiryCheck{});
+  term.on.event<TokenExpiryCheck>(purge_expired_tokens);
 }
 
 } // namespace regent

@@ -1,9 +1,9 @@
-// Work that no caller's turn in the queue depends on is done in slices, between other events.
+// Partitions that are new, or that something has put up for review.
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/topics.hpp"
-#include "actors/modules/modules.hpp"
 #include "actors/modules/topics/placement.hpp"
+#include "actors/modules/topics/topics.hpp"
 #include "messages/format.hpp"
 
 #include <algorithm>
@@ -11,8 +11,6 @@
 namespace regent {
 
 namespace {
-
-constexpr std::size_t partitions_per_step = 5000;
 
 bool names_a_regent(const ControllerContext& context, const Assignment& assignment) {
   return std::ranges::any_of(assignment.target(),
@@ -65,13 +63,18 @@ PartitionKeys next_slice(const PartitionSet& backlog) {
   return {backlog.begin(), std::next(backlog.begin(), static_cast<std::ptrdiff_t>(size))};
 }
 
+} // namespace
+
 Task<> work_off_backlog(Term& term) {
   ControllerContext& context = term.context;
+  if (context.backlog.empty()) {
+    co_return;
+  }
   const bool creating = std::ranges::any_of(next_slice(context.backlog), [&](PartitionKey key) {
     return !context.at(key).state->leadership.stored();
   });
   if (creating) {
-    co_await catch_up_with_brokers(term);
+    co_await term.catch_up_with_brokers();
   }
   const PartitionKeys keys = next_slice(context.backlog);
   context.backlog.erase(context.backlog.begin(),
@@ -108,20 +111,6 @@ Task<> work_off_backlog(Term& term) {
   if (written > 0) {
     term.log.info("{} partitions have been brought online, moved or mended", written);
   }
-}
-
-} // namespace
-
-bool has_steps_to_take(const Term& term) {
-  return !term.context.backlog.empty() || !term.context.deletions_due.empty();
-}
-
-Task<> handle(Term& term, event::Step /*event*/) {
-  term.step_queued = false;
-  if (!term.context.backlog.empty()) {
-    co_await work_off_backlog(term);
-  }
-  co_await advance_deletions(term, partitions_per_step);
 }
 
 } // namespace regent

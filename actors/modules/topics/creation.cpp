@@ -1,9 +1,10 @@
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/answers.hpp"
+#include "actors/controller/term/load.hpp"
 #include "actors/controller/term/topics.hpp"
-#include "actors/modules/modules.hpp"
+#include "actors/modules/topics/policies.hpp"
 #include "actors/modules/topics/topic_config.hpp"
-#include "actors/modules/topics/topic_requests.hpp"
+#include "actors/modules/topics/topics.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -12,10 +13,6 @@
 namespace regent {
 
 namespace {
-
-PlacementFacts placement_facts(const ControllerContext& context) {
-  return {context.members->brokers, context.regent_ids};
-}
 
 /// Leaves one item of each name, and returns the names that came more than once.
 template <class Item>
@@ -62,7 +59,7 @@ bool is_online(const ControllerContext& context, const std::string& name) {
 class Creation {
 public:
   Creation(Term& term, std::vector<std::string> marked, ConfigMap cluster_default)
-      : term_(term), facts_(placement_facts(term.context)), marked_(std::move(marked)),
+      : term_(term), facts_(placement_facts(term)), marked_(std::move(marked)),
         cluster_default_(std::move(cluster_default)) {}
 
   void refuse(const std::string& name, Error error) {
@@ -111,12 +108,12 @@ public:
     }
   }
 
-  Task<> write() {
+  Task<> write(const Proposer* proposer) {
     for (Rounds rounds; !open_.empty(); rounds.next()) {
       std::vector<WriteGroup> groups;
       std::ranges::transform(open_, std::back_inserter(groups),
                              [&](const Open& topic) { return writes(topic); });
-      const auto outcomes = co_await term_.commit(std::move(groups), rounds);
+      const auto outcomes = co_await term_.commit(std::move(groups), rounds, proposer);
       auto result = outcomes.begin();
       for (Open& topic : std::exchange(open_, {})) {
         if (*result == WriteOutcome::Impossible) {
@@ -164,6 +161,9 @@ private:
                      stored != nullptr ? stored->name : added->second);
     }
     if (draft) {
+      if (Error error = check_admission(term_, name, draft->topic, draft->config, 0)) {
+        return error;
+      }
       metric_names_.emplace(metric_name(name), name);
     }
     return draft;
@@ -198,7 +198,8 @@ Error check_growth_size(const ControllerContext& context, const CreatePartitions
   });
 }
 
-Result<store::Op> plan_growth(const Term& term, const CreatePartitions::Growth& growth) {
+Result<store::Op> plan_growth(const Term& term, const CreatePartitions::Growth& growth,
+                              const PlacementFacts& facts, const ConfigMap& config) {
   const ControllerContext& context = term.context;
   const Topic* topic = context.find(growth.topic);
   if (term.set_aside.contains(paths::topic(growth.topic))) {
@@ -214,9 +215,12 @@ Result<store::Op> plan_growth(const Term& term, const CreatePartitions::Growth& 
   if (!keys_of(context.moving(), topic->key).empty()) {
     return failure(ErrorCode::ReassignmentInProgress, "topic {} is being reassigned", growth.topic);
   }
-  const auto grown = draft_growth(growth, topic->znode(), placement_facts(context));
+  const auto grown = draft_growth(growth, topic->znode(), facts);
   if (!grown) {
     return grown.error();
+  }
+  if (Error error = check_admission(term, topic->name, *grown, config, topic->partitions.size())) {
+    return error;
   }
   return store::Op::set(paths::topic(topic->name), znodes::encode_topic(*grown), topic->version);
 }
@@ -224,11 +228,22 @@ Result<store::Op> plan_growth(const Term& term, const CreatePartitions::Growth& 
 /// One try at the `open` rows. Returns those to try again.
 Task<std::vector<std::size_t>> grow(Term& term, const CreatePartitions& request,
                                     const std::vector<std::size_t>& open,
-                                    CreatePartitions::Response& response, Rounds rounds) {
+                                    CreatePartitions::Response& response, Rounds rounds,
+                                    const Proposer* proposer) {
+  const PlacementFacts facts = placement_facts(term);
   std::vector<std::size_t> rows;
   std::vector<WriteGroup> groups;
   for (const std::size_t row : open) {
-    auto write = plan_growth(term, request.topics[row]);
+    Result<ConfigMap> config;
+    if (!term.on.admit.empty() && term.context.find(request.topics[row].topic) != nullptr) {
+      const store::Node node =
+          co_await read_node(term.host, paths::topic_config(request.topics[row].topic));
+      config = absent(node) ? ConfigMap() : decode(node, znodes::decode_config);
+    }
+    auto write = config ? plan_growth(term, request.topics[row], facts, *config)
+                        : failure(ErrorCode::InvalidConfig,
+                                  "the topic's config is needed for its admission, but {}",
+                                  config.error().message);
     if (!write) {
       response.topics[row].error = write.error();
     } else if (!request.validate_only) {
@@ -236,7 +251,7 @@ Task<std::vector<std::size_t>> grow(Term& term, const CreatePartitions& request,
       groups.push_back({*std::move(write)});
     }
   }
-  const auto outcomes = co_await term.commit(std::move(groups), rounds);
+  const auto outcomes = co_await term.commit(std::move(groups), rounds, proposer);
 
   std::vector<std::size_t> again;
   std::set<std::string> names;
@@ -266,8 +281,8 @@ void answer_when_online(Term& term, Caller caller, Response response, bool valid
 
 } // namespace
 
-Task<> serve(Term& term, CreateTopics request, Caller caller) {
-  co_await catch_up_with_brokers(term);
+Task<> create_topics(Term& term, CreateTopics request, Caller caller) {
+  co_await term.catch_up_with_brokers();
   if (Error error = check_request_size(request, term.context.settings)) {
     caller.answer(std::move(error));
     co_return;
@@ -291,14 +306,14 @@ Task<> serve(Term& term, CreateTopics request, Caller caller) {
   if (request.validate_only) {
     co_await creation.consult_store();
   } else {
-    co_await creation.write();
+    co_await creation.write(caller.proposer());
   }
   // TopicChange takes it from here, as for a topic that anyone else has made.
   answer_when_online(term, std::move(caller), std::move(creation).response(), request.validate_only,
                      request.timeout);
 }
 
-Task<> serve(Term& term, CreatePartitions request, Caller caller) {
+Task<> create_partitions(Term& term, CreatePartitions request, Caller caller) {
   if (Error error = check_growth_size(term.context, request)) {
     caller.answer(std::move(error));
     co_return;
@@ -316,7 +331,7 @@ Task<> serve(Term& term, CreatePartitions request, Caller caller) {
       response.topics.push_back({.name = growth.topic});
     }
   }
-  co_await catch_up_with_brokers(term);
+  co_await term.catch_up_with_brokers();
   co_await reread_topics(term, names);
   // Topics that only the store knew of count from here on.
   if (Error error = check_growth_size(term.context, request)) {
@@ -324,7 +339,7 @@ Task<> serve(Term& term, CreatePartitions request, Caller caller) {
     co_return;
   }
   for (Rounds rounds; !open.empty(); rounds.next()) {
-    auto again = co_await grow(term, request, open, response, rounds);
+    auto again = co_await grow(term, request, open, response, rounds, caller.proposer());
     open = std::move(again);
   }
   answer_when_online(term, std::move(caller), std::move(response), request.validate_only,

@@ -8,15 +8,12 @@
 #include "messages/limits.hpp"
 #include "messages/store.hpp"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <utility>
 
 namespace regent {
 namespace {
 
-constexpr std::size_t max_topic_name = 249;
 /// What a multi has left for a topic and its config, beside the epoch check, paths and the id.
 constexpr std::size_t max_topic_bytes = store::max_multi_bytes - 4096;
 
@@ -126,6 +123,9 @@ Result<znodes::Topic> placed_topic(const NewTopic& request, const PlacementFacts
     }
   }
   auto placed = place_replicas(facts.brokers, count, width, rotation);
+  if (placed && facts.revise && !check_topic_name(request.name)) {
+    placed = facts.revise(request.name, PartitionId(0), *placed);
+  }
   if (!placed) {
     return placed.error();
   }
@@ -175,25 +175,6 @@ Error check_form(const NewTopic& request) {
 }
 
 } // namespace
-
-Error check_topic_name(std::string_view name) {
-  if (name.empty() || name == "." || name == "..") {
-    return failure(ErrorCode::InvalidTopic, "a topic cannot be named \"{}\"", name);
-  }
-  if (name.size() > max_topic_name) {
-    return failure(ErrorCode::InvalidTopic, "a topic's name has at most {} characters, not {}",
-                   max_topic_name, name.size());
-  }
-  const auto is_allowed = [](char letter) {
-    return absl::ascii_isalnum(static_cast<unsigned char>(letter)) || letter == '.' ||
-           letter == '_' || letter == '-';
-  };
-  if (!std::ranges::all_of(name, is_allowed)) {
-    return failure(ErrorCode::InvalidTopic,
-                   "topic name \"{}\" may hold only ASCII letters, digits, '.', '_' and '-'", name);
-  }
-  return {};
-}
 
 Error check_request_size(const CreateTopics& request, const Settings& settings) {
   std::size_t partitions = 0;
@@ -271,6 +252,9 @@ Result<znodes::Topic> draft_growth(const CreatePartitions::Growth& request,
           : place_replicas(
                 facts.brokers, request.count - count, static_cast<std::int32_t>(first.size()),
                 rotation_of(facts.brokers, first.empty() ? no_leader : first[0]) + count);
+  if (added && facts.revise && !request.placements) {
+    added = facts.revise(request.topic, PartitionId(count), *added);
+  }
   if (!added) {
     return added.error();
   }

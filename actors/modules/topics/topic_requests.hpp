@@ -2,6 +2,7 @@
 // topic exists, collides with another, or is being moved or deleted is for the caller to say.
 #pragma once
 
+#include "messages/names.hpp"
 #include "messages/settings.hpp"
 #include "messages/znodes/codecs.hpp"
 
@@ -10,7 +11,6 @@
 #include <cstdint>
 #include <functional>
 #include <set>
-#include <string_view>
 #include <vector>
 
 namespace regent {
@@ -20,6 +20,10 @@ struct PlacementFacts {
   std::vector<BrokerInfo> brokers;
   /// Ids of Regents, which no assignment may name.
   std::set<BrokerId> controller_ids;
+  /// Optional. Has the last word on replicas that the caller has left to the controller.
+  std::function<Result<std::vector<BrokerList>>(const std::string& topic, PartitionId first,
+                                                const std::vector<BrokerList>& by_default)>
+      revise;
 };
 
 struct TopicDraft {
@@ -27,8 +31,6 @@ struct TopicDraft {
   znodes::Topic topic;
   ConfigMap config;
 };
-
-[[nodiscard]] Error check_topic_name(std::string_view name);
 
 /// Refuses a request as a whole, before any of it is drafted, if it has too many topics or if they
 /// add up to too many partitions. A count that no znode could hold is left for its own row to fail.

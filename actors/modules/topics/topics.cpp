@@ -1,7 +1,8 @@
+#include "actors/modules/topics/topics.hpp"
+
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/modules/modules.hpp"
-#include "actors/modules/topics/topic_requests.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -13,33 +14,7 @@ namespace {
 /// More wait for another turn, so that a mass creation holds up no broker failure for long.
 constexpr std::size_t topics_per_event = 250;
 
-/// A marker may have overtaken its topic, or outlived it.
-Task<> load_with_markers(Term& term, TopicQueries queries) {
-  if (queries.empty()) {
-    co_return;
-  }
-  co_await load_topics(term, std::move(queries));
-  const event::TopicDeletion markers;
-  co_await handle(term, markers);
-}
-
-/// Has whoever set the znode aside look at it again.
-void reconsider(Term& term, const std::string& path) {
-  term.set_aside.remove(path);
-  if (path.starts_with(paths::isr_notices)) {
-    term.post(event::IsrChangeNotification{});
-  } else if (path.starts_with(paths::log_dir_notices)) {
-    term.post(event::LogDirEventNotification{});
-  } else if (path.starts_with(paths::deletion_markers)) {
-    term.post(event::TopicDeletion{});
-  } else if (path.starts_with("/config/")) {
-    term.post(event::ConfigChange{});
-  }
-}
-
-} // namespace
-
-Task<> handle(Term& term, event::TopicChange /*event*/) {
+Task<> on_topic_change(Term& term) {
   const auto names = co_await read_children(term.host, paths::topics);
   const ControllerContext::Topics& topics = term.context.topics();
 
@@ -67,10 +42,10 @@ Task<> handle(Term& term, event::TopicChange /*event*/) {
     term.log.info("{} topics have appeared or gone, the first being {}", queries.size(),
                   queries.begin()->first);
   }
-  co_await load_with_markers(term, std::move(queries));
+  co_await load_and_follow(term, std::move(queries));
 }
 
-Task<> handle(Term& term, event::PartitionModifications event) {
+Task<> on_partition_modifications(Term& term, const event::PartitionModifications& event) {
   TopicQueries queries;
   for (const std::string& path : event.paths) {
     if (const auto topic = paths::topic_of(path)) {
@@ -78,30 +53,28 @@ Task<> handle(Term& term, event::PartitionModifications event) {
     } else if (const auto partition = paths::partition_of_state(path)) {
       queries[partition->topic].insert(partition->partition);
     } else {
-      reconsider(term, path);
+      term.set_aside.remove(path);
+      term.on.reconsider(path);
     }
   }
-  co_await load_with_markers(term, std::move(queries));
+  co_await load_and_follow(term, std::move(queries));
 }
 
-Task<> catch_up_with_topics(Term& term, const std::vector<TopicPartition>& partitions) {
-  TopicQueries queries;
-  for (const TopicPartition& partition : partitions) {
-    if (!term.context.key_of(partition) && !check_topic_name(partition.topic)) {
-      queries.try_emplace(partition.topic);
-    }
-  }
-  return load_with_markers(term, std::move(queries));
-}
+} // namespace
 
-Task<> reread_topics(Term& term, const std::set<std::string>& names) {
-  TopicQueries queries;
-  for (const std::string& name : names) {
-    if (!check_topic_name(name)) {
-      queries.try_emplace(name);
-    }
-  }
-  return load_with_markers(term, std::move(queries));
+void declare_topics(Term& term) {
+  term.on.listener({"TopicChangeListener", paths::topics, PathListenerSpec::Scope::NodeAndChildren,
+                    event::TopicChange{}});
+  term.on.event<event::TopicChange>(on_topic_change);
+  const auto modified = [](std::vector<std::string> paths) {
+    return event::PartitionModifications{std::move(paths)};
+  };
+  term.modifications = term.host.start(
+      NodeListenerSpec{"PartitionModificationsListener", store::Watch::IfRoom, modified}, term.id);
+  term.on.event<event::PartitionModifications>(on_partition_modifications);
+  term.on.step.add(work_off_backlog);
+  term.on.request<CreateTopics>(ControllerState::TopicChange, create_topics);
+  term.on.request<CreatePartitions>(ControllerState::TopicChange, create_partitions);
 }
 
 } // namespace regent

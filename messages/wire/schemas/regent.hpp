@@ -15,6 +15,7 @@ namespace regent::wire {
 inline constexpr Api cluster_state_api{ApiKey::RegentState, "RegentState", {0, 0}, always};
 inline constexpr Api changes_api{ApiKey::RegentChanges, "RegentChanges", {0, 0}, always};
 inline constexpr Api explain_api{ApiKey::RegentExplain, "RegentExplain", {0, 0}, always};
+inline constexpr Api module_call_api{ApiKey::RegentModule, "RegentModule", {0, 0}, always};
 inline constexpr Api hosted_control_api{ApiKey::RegentControl, "RegentControl", {0, 0}, always};
 
 /// Stands for a structure that may be absent: it holds one or none.
@@ -245,6 +246,34 @@ struct ExplainResponse {
     field(m.partitions);
     field(m.changes);
     field(m.waits);
+  }
+};
+
+struct ModuleCallRequest {
+  static constexpr Api api = module_call_api;
+
+  std::string module;
+  std::string request;
+  Blob body;
+
+  static void fields(auto& m, auto& field) {
+    field(m.module);
+    field(m.request);
+    field(m.body);
+  }
+};
+
+struct ModuleCallResponse {
+  static constexpr Api api = module_call_api;
+
+  ErrorCode error = ErrorCode::None;
+  std::optional<std::string> message;
+  Blob body;
+
+  static void fields(auto& m, auto& field) {
+    field(m.error);
+    field(m.message);
+    field(m.body);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <regent/broker.hpp>
 #include <regent/caf_compat.hpp>
 #include <regent/explain.hpp>
+#include <regent/module_request.hpp>
 #include <regent/observe.hpp>
 #include <regent/requests.hpp>
 
@@ -77,6 +78,7 @@ REGENT_ADMIN_REQUEST(ElectLeaders)
 REGENT_ADMIN_REQUEST(DescribeCluster)
 REGENT_ADMIN_REQUEST(ExplainTopic)
 REGENT_ADMIN_REQUEST(AwaitUpdate)
+REGENT_ADMIN_REQUEST(ModuleCall)
 // Its answer is that of PrepareShutdown.
 REGENT_MESSAGE(regent::ControlledShutdown)
 REGENT_MESSAGE(regent::ClusterUpdate)
@@ -101,6 +103,9 @@ using AdminActor =
     ActorAnswering<CreateTopics, EnsureTopic, CreatePartitions, DeleteTopics,
                    AlterPartitionReassignments, ListPartitionReassignments, ElectLeaders,
                    ControlledShutdown, DescribeCluster, ExplainTopic, AwaitUpdate>;
+
+/// The same for modules' requests: send it ModuleCall::of(request).
+using ModuleCaller = ActorAnswering<ModuleCall>;
 
 /// An actor that is told of changes, with your own signatures added. It gets the next update when
 /// it has handled the last, so a slow one holds up nobody and has at most one in its mailbox.
@@ -128,12 +133,21 @@ public:
   /// It ends with the last handle to its EmbeddedCluster, this one included.
   [[nodiscard]] const AdminActor& actor() const { return actor_; }
 
+  [[nodiscard]] const ModuleCaller& module_caller() const { return module_caller_; }
+
   /// Sends a snapshot, and then each change.
   [[nodiscard]] Subscription subscribe(Subscriber subscriber) const;
 
   /// Any request that AdminActor takes. The response has a row for each item, with its own error.
   template <class Request>
   [[nodiscard]] Result<typename Request::Response> call(Request request) const;
+
+  /// A request of a module's. A controller that lacks the module answers UnsupportedVersion.
+  template <ModuleRequest Request>
+  [[nodiscard]] Result<typename Request::Response> call(Request request) const {
+    const auto answer = call(ModuleCall::of(request));
+    return answer ? answer->template to<Request>() : answer.error();
+  }
 
   // One item at a time, with the default timeout. An Error that converts to false is success.
 
@@ -158,10 +172,12 @@ public:
 
 private:
   friend class EmbeddedCluster;
-  Admin(AdminActor actor, std::shared_ptr<void> cluster)
-      : actor_(std::move(actor)), cluster_(std::move(cluster)) {}
+  Admin(AdminActor actor, ModuleCaller module_caller, std::shared_ptr<void> cluster)
+      : actor_(std::move(actor)), module_caller_(std::move(module_caller)),
+        cluster_(std::move(cluster)) {}
 
   AdminActor actor_;
+  ModuleCaller module_caller_;
   std::shared_ptr<void> cluster_;
 };
 

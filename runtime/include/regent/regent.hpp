@@ -11,6 +11,7 @@
 
 #include <regent/admin.hpp>
 #include <regent/broker.hpp>
+#include <regent/module.hpp>
 
 #include <spdlog/logger.h>
 
@@ -51,8 +52,11 @@ struct EmbeddedControllerOptions {
   ConfigMap settings{};
   /// Displace the controller inside a Kafka broker instead of waiting for it to go.
   bool take_over = false;
-  /// Called on the controller's actor, so it must not block. Stopped is the last call.
+  /// Called on the controller's actor, so it must not block. Stopped is the last call. What it
+  /// throws is logged.
   std::function<void(const RoleChange&)> on_role_change{};
+  /// Your own modules and policies. A name that is taken or misspelt is a bad option.
+  std::vector<Module> modules{};
 };
 
 struct EmbeddedBrokerOptions {

@@ -1,0 +1,128 @@
+// From what a module's handler proposes to the store. An action goes to the handler of the same
+// admin request, so there is no second set of checks that could differ.
+#include "actors/controller/log_text.hpp"
+#include "actors/modules/extension/extension.hpp"
+#include "messages/format.hpp"
+#include "messages/overloaded.hpp"
+#include "messages/thrown_by.hpp"
+
+namespace regent {
+
+namespace {
+
+/// Elections that change nothing are an everyday outcome.
+bool is_refusal(const Error& error) {
+  return error && error.code != ErrorCode::ElectionNotNeeded &&
+         error.code != ErrorCode::PreferredLeaderNotAvailable &&
+         error.code != ErrorCode::EligibleLeadersNotAvailable;
+}
+
+template <class Response>
+void take_rows(Response& response, ProposalOutcome& outcome) {
+  if constexpr (std::same_as<Response, Error>) {
+    outcome.error = std::move(response);
+  } else if constexpr (requires { response.topics.front().error; }) {
+    for (auto& row : response.topics) {
+      outcome.topics.push_back({std::move(row.name), row.id, std::move(row.error)});
+    }
+  } else if constexpr (requires { outcome.partitions = response.partitions; }) {
+    outcome.partitions = std::move(response.partitions);
+  }
+}
+
+} // namespace
+
+Task<Error> Extension::run(std::string what, std::function<Proposal()> handler) {
+  Proposal proposal;
+  ProposalOutcome outcome;
+  if (const auto thrown = thrown_by([&] { proposal = handler(); })) {
+    outcome.error = fault(ErrorCode::UnknownServerError,
+                          fmt::format("its handler of {} threw: {}", what, *thrown));
+  } else {
+    try {
+      co_await carry_out(proposal, outcome);
+    } catch (const ProposalRefused& refused) {
+      outcome = {Error{ErrorCode::InvalidRequest, refused.what()}};
+    }
+    records_.drop_staged();
+    if (outcome.error) {
+      outcome.error =
+          fault(outcome.error.code,
+                fmt::format("what it proposed for {} is refused: {}", what, outcome.error.message));
+    }
+  }
+  if (const auto thrown =
+          proposal.then ? thrown_by([&] { proposal.then(view_, outcome); }) : std::nullopt) {
+    fault(ErrorCode::UnknownServerError,
+          fmt::format("what followed its proposal for {} threw: {}", what, *thrown));
+  }
+  publish_leader_policy();
+  co_return outcome.error;
+}
+
+void Extension::check_posts(const Proposal& proposal) const {
+  for (const Proposal::Post& post : proposal.posts) {
+    if (!handled_.contains(&post.event.kind())) {
+      throw ProposalRefused(
+          fmt::format("it posts {}, which it does not handle", post.event.kind().name));
+    }
+  }
+  if (open_posts_ + proposal.posts.size() > Proposal::max_posts) {
+    throw ProposalRefused(
+        fmt::format("over {} of its posts would be waiting", Proposal::max_posts));
+  }
+}
+
+Task<> Extension::carry_out(Proposal& proposal, ProposalOutcome& outcome) {
+  check_posts(proposal);
+  records_.stage(std::move(proposal.records));
+  if (!std::holds_alternative<std::monostate>(proposal.action)) {
+    co_await take_action(proposal, outcome);
+  }
+  if (outcome.error) {
+    co_return;
+  }
+  co_await records_.commit_alone();
+  for (Proposal::Post& post : proposal.posts) {
+    ++open_posts_;
+    term_.host.post_after(std::min(post.delay, longest_delay),
+                          {std::move(post.event), term_.id, health_.name});
+  }
+}
+
+Task<> Extension::take_action(Proposal& proposal, ProposalOutcome& outcome) {
+  publish_leader_policy();
+  const Proposer proposer{proposal.cause.empty()
+                              ? fmt::format("module {} proposed it", health_.name)
+                              : printable(proposal.cause),
+                          std::bind_front(&RecordStore::commit_with, &records_)};
+  const auto take = [&outcome](Reply reply) {
+    std::visit([&outcome](auto& response) { take_rows(response, outcome); }, reply.response);
+  };
+  const Overloaded as_request{[](std::monostate) { return Calls::Request(); },
+                              [](auto action) { return Calls::Request(std::move(action)); }};
+  std::vector<Asked> asked;
+  asked.push_back({std::visit(as_request, std::move(proposal.action)), Caller(take, &proposer)});
+  const Registry::Route& route = term_.on.route(asked.front().request);
+  co_await route.serve(term_, std::move(asked));
+
+  std::vector<Error> refusals;
+  const auto collect = [&refusals](const auto& rows) {
+    for (const auto& row : rows) {
+      is_refusal(row.error) ? refusals.push_back(row.error) : void();
+    }
+  };
+  collect(outcome.topics);
+  collect(outcome.partitions);
+  if (refusals.empty()) {
+    co_return;
+  }
+  const std::string text = refusals.front().message + and_more(refusals.size() - 1);
+  if (refusals.size() == outcome.topics.size() + outcome.partitions.size() && !records_.landed()) {
+    outcome.error = {refusals.front().code, text};
+  } else {
+    fault(refusals.front().code, "a part of what it proposed is refused: " + text);
+  }
+}
+
+} // namespace regent

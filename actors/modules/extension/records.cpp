@@ -1,0 +1,178 @@
+#include "actors/modules/extension/records.hpp"
+
+#include "actors/controller/reads.hpp"
+#include "messages/format.hpp"
+#include "messages/names.hpp"
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+
+namespace regent {
+
+namespace {
+
+/// Far fewer than an action's own rounds, at whose end it would set partitions aside.
+constexpr int most_attempts = 8;
+
+void edit(Records& records, const RecordStore::Edits& edits) {
+  for (const auto& [key, value] : edits) {
+    value ? void(records[key] = *value) : void(records.erase(key));
+  }
+}
+
+void require_within(std::size_t amount, std::size_t limit, std::string_view what) {
+  if (amount > limit) {
+    throw ProposalRefused(fmt::format("{} would be {}, and the limit is {}", what, amount, limit));
+  }
+}
+
+} // namespace
+
+RecordStore::RecordStore(Term& term, const std::string& module)
+    : term_(term), parent_(paths::child(paths::modules, module)) {}
+
+Task<Error> RecordStore::load() {
+  Reads reads;
+  const auto listing = co_await reads.children(parent_).from(term_.host);
+  const store::Node& parent = listing.front();
+  for (const std::string& key : parent.children) {
+    reads.data(paths::child(parent_, key));
+  }
+  auto nodes = co_await reads.from(term_.host);
+  const auto unreadable = [](const store::Node& node) { return !node.exists() && !absent(node); };
+  if (unreadable(parent) || std::ranges::any_of(nodes, unreadable)) {
+    co_return failure(ErrorCode::UnknownServerError, "an ACL forbids reading its records in {}",
+                      parent_);
+  }
+  has_parent_ = parent.exists();
+  records_.clear();
+  versions_.clear();
+  snapshot_.reset();
+  bytes_ = 0;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (nodes[index].exists()) {
+      bytes_ += nodes[index].data.size();
+      records_[parent.children[index]] = std::move(nodes[index].data);
+      versions_[parent.children[index]] = nodes[index].stat.version;
+    }
+  }
+  co_return Error();
+}
+
+Task<> RecordStore::ensure_parent() {
+  if (std::exchange(has_parent_, true)) {
+    co_return;
+  }
+  // Either may be there. If one is missing afterwards, the write below it meets a conflict.
+  for (const std::string& path : std::array<std::string, 2>{paths::modules, parent_}) {
+    WriteGroup creation{store::Op::create(path)};
+    co_await term_.commit_one(std::move(creation));
+  }
+}
+
+void RecordStore::stage(Edits edits) {
+  std::size_t count = records_.size();
+  std::size_t held = bytes_;
+  for (const auto& [key, value] : edits) {
+    const auto old = records_.find(key);
+    if (old != records_.end()) {
+      --count;
+      held -= old->second.size();
+    } else if (const Error error = check_topic_name(key, "record")) {
+      throw ProposalRefused(error.message);
+    }
+    if (value) {
+      require_within(value->size(), Proposal::max_record_bytes, "the bytes of record " + key);
+      ++count;
+      held += value->size();
+    }
+  }
+  // A module that is over a limit can still shrink.
+  require_within(count, std::max(Proposal::max_records, records_.size()), "its records");
+  require_within(held, std::max(Proposal::max_bytes_held, bytes_), "the bytes of all its records");
+  std::erase_if(
+      edits, [&](const auto& entry) { return !entry.second && !records_.contains(entry.first); });
+  staged_ = std::move(edits);
+  attempts_ = 0;
+  obstacle_.clear();
+  require_within(bytes_of(staged_writes()), Proposal::max_bytes_written,
+                 "the bytes that it writes at once");
+}
+
+std::shared_ptr<const Records> RecordStore::snapshot() {
+  if (!staged_.empty()) {
+    auto draft = std::make_shared<Records>(records_);
+    edit(*draft, staged_);
+    return draft;
+  }
+  return snapshot_ ? snapshot_ : snapshot_ = std::make_shared<const Records>(records_);
+}
+
+WriteGroup RecordStore::staged_writes() const {
+  WriteGroup ops;
+  for (const auto& [key, value] : staged_) {
+    std::string path = paths::child(parent_, key);
+    if (const auto known = versions_.find(key); known == versions_.end()) {
+      ops.push_back(store::Op::create(std::move(path), value.value_or("")));
+    } else {
+      ops.push_back(value ? store::Op::set(std::move(path), *value, known->second)
+                          : store::Op::remove(std::move(path), known->second));
+    }
+  }
+  return ops;
+}
+
+Task<WriteOutcome> RecordStore::try_commit(WriteGroup action, Rounds rounds) {
+  if (!obstacle_.empty() || ++attempts_ > most_attempts) {
+    throw ProposalRefused(obstacle_.empty() ? "its writes keep meeting conflicts" : obstacle_);
+  }
+  co_await ensure_parent();
+  // The records go last, so that a lost reply is resolved by a znode that nobody else writes.
+  const WriteGroup own = staged_writes();
+  action.insert(action.end(), own.begin(), own.end());
+  const WriteOutcome outcome = co_await term_.commit_one(std::move(action), rounds);
+  if (outcome == WriteOutcome::Impossible) {
+    throw ProposalRefused("an ACL forbids one of its writes");
+  }
+  if (outcome == WriteOutcome::Conflict) {
+    // Not thrown yet: the action must first read again what it may have written.
+    const Error error = co_await load();
+    obstacle_ =
+        staged_writes() != own ? "someone else has changed a record that it writes" : error.message;
+    co_return outcome;
+  }
+  for (const auto& [key, value] : staged_) {
+    const auto old = records_.find(key);
+    bytes_ += (value ? value->size() : 0) - (old != records_.end() ? old->second.size() : 0);
+    value ? void(versions_[key] = old != records_.end() ? versions_[key].next() : store::Version())
+          : void(versions_.erase(key));
+  }
+  edit(records_, std::exchange(staged_, {}));
+  snapshot_.reset();
+  co_return outcome;
+}
+
+Task<std::vector<WriteOutcome>> RecordStore::commit_with(std::vector<WriteGroup> groups,
+                                                         Rounds rounds) {
+  WriteGroup action;
+  for (std::size_t index = 0; index < groups.size() && !staged_.empty(); ++index) {
+    action.insert(action.end(), groups[index].begin(), groups[index].end());
+  }
+  if (!action.empty() && bytes_of(action) + bytes_of(staged_writes()) <= max_group_bytes) {
+    const WriteOutcome outcome = co_await try_commit(std::move(action), rounds);
+    co_return std::vector(groups.size(), outcome);
+  }
+  if (!action.empty()) {
+    co_await commit_alone();
+  }
+  auto outcomes = co_await term_.commit(std::move(groups), rounds);
+  co_return outcomes;
+}
+
+Task<> RecordStore::commit_alone() {
+  for (Rounds rounds; !staged_.empty(); rounds.next()) {
+    co_await try_commit(WriteGroup(), rounds);
+  }
+}
+
+} // namespace regent

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "actors/controller/term/term.hpp"
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+namespace regent {
+
+/// Ends a proposal of which nothing has been written.
+struct ProposalRefused : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// One module's records: a znode each, below /regent/modules/NAME.
+class RecordStore {
+public:
+  using Edits = decltype(Proposal::records);
+
+  RecordStore(Term& term, const std::string& module);
+
+  /// Says which znode cannot be read, if one cannot.
+  Task<Error> load();
+  Task<> ensure_parent();
+  [[nodiscard]] const Records& records() const { return records_; }
+
+  /// Holds the edits for the next commit. Throws ProposalRefused for a bad key, or past a limit.
+  void stage(Edits edits);
+  void drop_staged() { staged_.clear(); }
+  /// Whether what was last staged has been written.
+  [[nodiscard]] bool landed() const { return attempts_ > 0 && staged_.empty(); }
+  /// The records with what is staged.
+  [[nodiscard]] std::shared_ptr<const Records> snapshot();
+
+  /// Commits an action's writes, and what is staged with them. Throws ProposalRefused.
+  Task<std::vector<WriteOutcome>> commit_with(std::vector<WriteGroup> groups, Rounds rounds);
+  /// Commits what is still staged. Throws ProposalRefused.
+  Task<> commit_alone();
+
+private:
+  [[nodiscard]] WriteGroup staged_writes() const;
+  Task<WriteOutcome> try_commit(WriteGroup action, Rounds rounds);
+
+  Term& term_;
+  std::string parent_;
+  bool has_parent_ = false;
+  Records records_;
+  std::map<std::string, store::Version> versions_;
+  std::size_t bytes_ = 0;
+  /// Null if the records have changed since it was made.
+  std::shared_ptr<const Records> snapshot_;
+
+  Edits staged_;
+  int attempts_ = 0;
+  /// Why what is staged can no longer land.
+  std::string obstacle_;
+};
+
+} // namespace regent
