@@ -37,6 +37,10 @@ Node default_controller(World& world) {
   throw Failure("there is no controller to call");
 }
 
+Exchange::Request from_client(World& world, std::optional<Node> controller) {
+  return {world.machine(the_client).life, controller ? *controller : default_controller(world)};
+}
+
 } // namespace
 
 World& world_of(Cluster& cluster) {
@@ -255,11 +259,18 @@ ClusterState Cluster::describe() {
 
 void Cluster::submit(Message::Body request, std::optional<Node> controller,
                      std::function<void(const Message::Body&)> on_answer) {
-  call_controller(*world_,
-                  {world_->machine(the_client).life,
-                   controller ? *controller : default_controller(*world_), Stream{},
-                   std::move(request)},
-                  std::move(on_answer));
+  Exchange::Request call = from_client(*world_, controller);
+  call.body = std::move(request);
+  call_controller(*world_, std::move(call), std::move(on_answer));
+  proceed();
+}
+
+void Cluster::submit_to_module(ModuleCall request, std::optional<Node> controller,
+                               std::function<void(const Result<ModuleCall::Response>&)> on_answer) {
+  send_call(*world_, from_client(*world_, controller), {std::move(request)},
+            [on_answer = std::move(on_answer)](Reply reply) {
+              on_answer(std::move(reply).to<ModuleCall>());
+            });
   proceed();
 }
 

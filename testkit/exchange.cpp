@@ -34,16 +34,15 @@ CallHandler::behavior_type call_seam(CallHandler::pointer self, World* world, co
                                      Node controller) {
   return {[=, stream = world->network().open_stream()](Call& call) {
     auto promise = self->make_response_promise<Reply>();
-    call_controller(*world,
-                    {life, controller, stream, recast<Message::Body>(std::move(call.request))},
-                    [promise](const Message::Body& answer) mutable {
-                      const auto* error = std::get_if<Error>(&answer);
-                      if (error != nullptr && error->code == ErrorCode::NetworkException) {
-                        promise.deliver(caf::make_error(caf::sec::cannot_connect_to_node));
-                      } else {
-                        promise.deliver(Reply{recast<Calls::Response>(answer).value()});
-                      }
-                    });
+    Exchange::Request request{life, controller, stream, recast<Message::Body>(call.request)};
+    send_call(*world, std::move(request), std::move(call), [promise](Reply reply) mutable {
+      const auto* error = std::get_if<Error>(&reply.response);
+      if (error != nullptr && error->code == ErrorCode::NetworkException) {
+        promise.deliver(caf::make_error(caf::sec::cannot_connect_to_node));
+      } else {
+        promise.deliver(std::move(reply));
+      }
+    });
     return promise;
   }};
 }
@@ -113,30 +112,38 @@ bool Exchange::end() {
   return !std::exchange(ended_, true) && !from_->over;
 }
 
-void call_controller(World& world, Exchange::Request request,
-                     std::function<void(const Message::Body&)> on_answer) {
-  request.on_failure = [on_answer, to = request.to] {
-    on_answer(failure(ErrorCode::NetworkException, "the connection to {} broke", to.id()));
+void send_call(World& world, Exchange::Request request, Call call,
+               std::function<void(Reply)> on_reply) {
+  request.on_failure = [on_reply, to = request.to] {
+    on_reply({failure(ErrorCode::NetworkException, "the connection to {} broke", to.id())});
   };
-  request.serve = [&world, on_answer = std::move(on_answer)](Machine& machine, const Packet& packet,
-                                                             const Exchange::Ptr& exchange) {
+  request.serve = [&world, call = std::move(call), on_reply = std::move(on_reply)](
+                      Machine& machine, const Packet& packet, const Exchange::Ptr& exchange) {
     if (!machine.controller) {
       exchange->fail();
       return;
     }
-    world.as_client([controller = machine.controller, exchange, on_answer,
-                     call = Call{recast<Calls::Request>(packet.message.value().body).value()}](
-                        caf::event_based_actor* self) {
+    world.as_client([controller = machine.controller, shown = packet.message.has_value(), exchange,
+                     call, on_reply](caf::event_based_actor* self) {
       compat::ask(
           self, controller, call,
-          [exchange, on_answer](Reply& reply) {
-            exchange->reply(recast<Message::Body>(std::move(reply.response)),
-                            [on_answer](Packet& back) { on_answer(back.message.value().body); });
+          [shown, exchange, on_reply](Reply& reply) {
+            exchange->reply(shown ? recast<Message::Body>(reply.response) : std::nullopt,
+                            [reply, on_reply](Packet&) mutable { on_reply(std::move(reply)); });
           },
           [exchange](const caf::error&) { exchange->fail(); });
     });
   };
   Exchange::begin(world, std::move(request));
+}
+
+void call_controller(World& world, Exchange::Request request,
+                     std::function<void(const Message::Body&)> on_answer) {
+  Call call{recast<Calls::Request>(request.body.value()).value()};
+  send_call(world, std::move(request), std::move(call),
+            [on_answer = std::move(on_answer)](Reply reply) {
+              on_answer(recast<Message::Body>(std::move(reply.response)).value());
+            });
 }
 
 ControllerDialer call_seams(World& world, LifePtr life) {

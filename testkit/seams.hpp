@@ -42,7 +42,10 @@ private:
   bool ended_ = false;
 };
 
-/// Sends a call to a controller. The answer is its response, or an Error.
+/// Sends a call to a controller. The transcript shows the reply if the request has a body.
+void send_call(World& world, Exchange::Request request, Call call,
+               std::function<void(Reply)> on_reply);
+/// The same for the call that is the request's body. The answer is its response, or an Error.
 void call_controller(World& world, Exchange::Request request,
                      std::function<void(const Message::Body&)> on_answer);
 

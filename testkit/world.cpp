@@ -249,7 +249,8 @@ void World::start_controller(Machine& machine) {
                                 life->stopped = change.role == Role::Stopped;
                                 machine.role_changes.push_back(change);
                               }
-                            }};
+                            },
+                        .modules = options.modules.value_or(options_.modules)};
   if (adjust_controller) {
     adjust_controller(setup);
   }

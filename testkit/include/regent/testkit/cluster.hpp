@@ -3,6 +3,7 @@
 #pragma once
 
 #include <regent/broker.hpp>
+#include <regent/module.hpp>
 #include <regent/testkit/broker_view.hpp>
 #include <regent/testkit/messages.hpp>
 
@@ -40,6 +41,8 @@ struct Options {
   spdlog::level::level_enum log_level = spdlog::level::debug;
   /// Off saves time, and leaves nothing for expect() and forbid() to look at.
   bool keep_transcript = true;
+  /// Given to every controller.
+  std::vector<Module> modules{};
 };
 
 struct BrokerOptions {
@@ -60,6 +63,8 @@ struct ControllerOptions {
   bool take_over = false;
   /// The default is PLAINTEXT://controller-ID:9092, or none where Options::broker_actor is set.
   std::optional<std::vector<Endpoint>> endpoints;
+  /// If set, it replaces Options::modules.
+  std::optional<std::vector<Module>> modules{};
 };
 
 /// The answer to a call, once it has come. Copies share it.
@@ -183,16 +188,24 @@ public:
 
   // Calls.
 
-  /// Any request of <regent/requests.hpp>, or DescribeCluster. It goes to the active controller
-  /// unless another is named. If it or its answer is lost, the answer is NetworkException.
+  /// Any request of <regent/requests.hpp>, DescribeCluster, or a module's. It goes to the active
+  /// controller unless another is named. If it or its answer is lost, the answer is
+  /// NetworkException. A module's request and its answer are not in the transcript.
   template <class Request>
   Pending<typename Request::Response> call(Request request, std::optional<Node> controller = {}) {
     using Response = typename Request::Response;
     Pending<Response> pending;
-    submit(std::move(request), controller, [pending](const Message::Body& answer) {
-      const auto* error = std::get_if<Error>(&answer);
-      pending.resolve(error ? Result<Response>(*error) : std::get<Response>(answer));
-    });
+    if constexpr (ModuleRequest<Request>) {
+      submit_to_module(ModuleCall::of(request), controller,
+                       [pending](const Result<ModuleCall::Response>& answer) {
+                         pending.resolve(answer ? answer->to<Request>() : answer.error());
+                       });
+    } else {
+      submit(std::move(request), controller, [pending](const Message::Body& answer) {
+        const auto* error = std::get_if<Error>(&answer);
+        pending.resolve(error ? Result<Response>(*error) : std::get<Response>(answer));
+      });
+    }
     return pending;
   }
 
@@ -279,6 +292,8 @@ private:
 
   void submit(Message::Body request, std::optional<Node> controller,
               std::function<void(const Message::Body&)> on_answer);
+  void submit_to_module(ModuleCall request, std::optional<Node> controller,
+                        std::function<void(const Result<ModuleCall::Response>&)> on_answer);
   void as_client(std::function<void(caf::event_based_actor*)> errand);
   void proceed();
 
