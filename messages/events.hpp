@@ -71,8 +71,8 @@ struct EventTap {
   std::function<void(const Event&)> taken;
   /// A transition has been committed.
   std::function<void(Transition)> transitioned;
-  /// A built-in module handles this event, which carries nothing: its name is enough to inject it.
-  std::function<void(ControllerEvent)> declared;
+  /// A module handles events of this kind in the term that is beginning.
+  std::function<void(const ControllerEvent::Kind&)> declared;
 };
 
 } // namespace regent

@@ -9,6 +9,9 @@
 namespace regent {
 
 void Registry::event(const ControllerEvent::Kind& kind, std::string module, Handler handler) {
+  if (term_.setup.tap) {
+    term_.setup.tap->declared(kind);
+  }
   handlers_.emplace(&kind, std::pair(std::move(module), std::move(handler)));
 }
 
@@ -88,12 +91,6 @@ void Registry::reconsider(const std::string& path) const {
     if (spec.module.empty() && path.starts_with(prefix)) {
       term_.post(spec.event);
     }
-  }
-}
-
-void Registry::show_to_tests(ControllerEvent event) const {
-  if (term_.setup.tap) {
-    term_.setup.tap->declared(std::move(event));
   }
 }
 

@@ -75,7 +75,6 @@ public:
   template <class Body, class Handle>
   void event(Handle handle) {
     if constexpr (std::is_empty_v<Body>) {
-      show_to_tests(Body{});
       event(ControllerEvent::kind_of<Body>(), {},
             [handle](Term& term, const Event&) { return handle(term); });
     } else {
@@ -185,7 +184,6 @@ private:
                            : response.error());
   }
 
-  void show_to_tests(ControllerEvent event) const;
   void follow_schedules();
   void wind(Timer& timer, std::chrono::milliseconds delay);
 

@@ -53,6 +53,8 @@ public:
     /// It only says where to look, so a second in the queue would find just what the first will.
     bool coalesces = false;
     std::string (*details)(const std::any&) = nullptr;
+    /// Makes one. Null unless it carries nothing.
+    ControllerEvent (*make)() = nullptr;
   };
 
   template <class T>
@@ -71,6 +73,9 @@ public:
         made.details = [](const std::any& value) -> std::string {
           return std::any_cast<const T&>(value).details();
         };
+      }
+      if constexpr (std::is_empty_v<T> && std::default_initializable<T>) {
+        made.make = [] { return ControllerEvent(T{}); };
       }
       return made;
     }();
