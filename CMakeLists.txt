@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(regent VERSION 0.1.0 DESCRIPTION "Kafka's ZooKeeper-mode controller as CAF actors"
+project(regent VERSION 0.2.0 DESCRIPTION "Kafka's ZooKeeper-mode controller as CAF actors"
         LANGUAGES CXX)
 
 option(REGENT_BUILD_TESTS "Build Regent's tests" ${PROJECT_IS_TOP_LEVEL})

@@ -25,7 +25,7 @@ install(FILES packaging/regent.env packaging/regent.properties
         DESTINATION ${CMAKE_INSTALL_DATADIR}/regent)
 
 install(EXPORT regentTargets NAMESPACE regent:: DESTINATION ${regent_package_dir})
-write_basic_package_version_file(regentConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(regentConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/regentConfig.cmake.in regentConfig.cmake @ONLY)
 install(FILES cmake/Dependencies.cmake ${PROJECT_BINARY_DIR}/regentConfig.cmake
               ${PROJECT_BINARY_DIR}/regentConfigVersion.cmake
