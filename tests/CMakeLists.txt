@@ -94,3 +94,6 @@ foreach(test IN ITEMS differential differential_slow kafka kafka_slow)
       RESOURCE_LOCK kafka PROCESSORS 2 COST 1000)
   endif()
 endforeach()
+
+# It installs the build, and runs the program.
+add_dependencies(test_released regent_program)
