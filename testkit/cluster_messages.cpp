@@ -1,6 +1,7 @@
 // The part of Cluster that deals in messages: expectations and faults.
 #include <regent/testkit/cluster.hpp>
 
+#include "messages/thrown_by.hpp"
 #include "testkit/world.hpp"
 
 #include <span>
@@ -27,6 +28,26 @@ std::string listing(std::span<const Message> messages, const Filter& filter) {
   return fmt::format("{}{}\n",
                      shown < lines.size() ? fmt::format("({} more)\n", lines.size() - shown) : "",
                      fmt::join(std::span(lines).last(shown), "\n"));
+}
+
+/// A rule's condition runs inside the actor that sends. If it throws, it matches nothing more, and
+/// the test gets a Failure between two steps.
+void add_rule(World& world, Rule rule) {
+  if (rule.filter.condition) {
+    rule.filter.condition = [&world, filter = rule.filter,
+                             thrown = std::optional<std::string>()](const Message& sent) mutable {
+      bool met = false;
+      if (!thrown) {
+        thrown = thrown_by([&] { met = filter.condition(sent); });
+        if (thrown) {
+          world.when_quiet([text = "the condition in \"" + to_string(filter) +
+                                   "\" threw: " + *thrown] { throw Failure(text); });
+        }
+      }
+      return met;
+    };
+  }
+  world.network().add_rule(std::move(rule));
 }
 
 } // namespace
@@ -76,7 +97,7 @@ void Cluster::forbid(const Filter& filter) const {
 }
 
 void Cluster::hold(Filter filter) {
-  world_->network().add_rule({Rule::Effect::Hold, std::move(filter)});
+  add_rule(*world_, {Rule::Effect::Hold, std::move(filter)});
 }
 
 std::vector<Message> Cluster::held() const {
@@ -97,12 +118,12 @@ void Cluster::release_one(const Filter& filter) {
 }
 
 void Cluster::drop(Filter filter, int count) {
-  world_->network().add_rule({Rule::Effect::Drop, std::move(filter), count});
+  add_rule(*world_, {Rule::Effect::Drop, std::move(filter), count});
   proceed();
 }
 
 void Cluster::reject(const Match<Commit>& commits, int count) {
-  world_->network().add_rule({Rule::Effect::Reject, commits, count});
+  add_rule(*world_, {Rule::Effect::Reject, commits, count});
 }
 
 void Cluster::crash_after(Node node, Filter filter, int count) {
@@ -111,7 +132,7 @@ void Cluster::crash_after(Node node, Filter filter, int count) {
       world->crash(life->node, Session::EndsAtOnce);
     }
   };
-  world_->network().add_rule({Rule::Effect::Trigger, std::move(filter), count, crash});
+  add_rule(*world_, {Rule::Effect::Trigger, std::move(filter), count, crash});
 }
 
 } // namespace regent::testkit

@@ -269,8 +269,10 @@ void World::start_user_broker(Machine& machine) {
                   .dial = call_seams(*this, machine.life),
                   .log = logger(node),
                   .now = [this] { return time_of_day(); }};
+  machine.life->stopped = true; // And stays so if the factory throws.
   machine.hosted = spawn_broker(scheduler_.system(), std::move(setup),
                                 spawn_store_seam(*this, machine.life), options.actor);
+  machine.life->stopped = false;
 }
 
 void World::restart(Node node) {

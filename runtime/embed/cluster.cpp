@@ -1,11 +1,30 @@
 #include "runtime/embed/cluster.hpp"
 
+#include "messages/thrown_by.hpp"
 #include "runtime/network/tcp_link.hpp"
 #include "runtime/store/memory_store.hpp"
 #include "runtime/store/zookeeper_store.hpp"
 
 namespace regent {
 namespace {
+
+/// Hands each line to the user's logger, whose level decides. That one reports a fault to its error
+/// handler, but lets out what is no std::exception, and whatever the handler throws.
+class ShieldedLogger : public spdlog::logger {
+public:
+  explicit ShieldedLogger(std::shared_ptr<spdlog::logger> theirs)
+      : logger("regent"), theirs_(std::move(theirs)) {
+    set_level(theirs_ ? spdlog::level::trace : spdlog::level::off);
+  }
+
+protected:
+  void sink_it_(const spdlog::details::log_msg& line) override {
+    std::ignore = thrown_by([&] { theirs_->log(line.source, line.level, line.payload); });
+  }
+
+private:
+  std::shared_ptr<spdlog::logger> theirs_;
+};
 
 Error check_cluster_options(const ClusterOptions& options) {
   if (options.session_timeout.count() <= 0 || options.session_timeout > std::chrono::days{1}) {
@@ -28,10 +47,7 @@ Error not_reachable(const znodes::Controller& controller, std::string_view why) 
 
 EmbeddedCluster::Impl::Impl(caf::actor_system& actors, ClusterOptions given)
     : system(&actors), options(std::move(given)), fault(check_cluster_options(options)) {
-  if (!options.log) {
-    options.log = std::make_shared<spdlog::logger>("regent");
-    options.log->set_level(spdlog::level::off);
-  }
+  options.log = std::make_shared<ShieldedLogger>(std::move(options.log));
   if (in_memory()) {
     ensemble = std::make_shared<MemoryEnsemble>();
   } else {

@@ -57,12 +57,14 @@ Result<std::shared_ptr<embed::BrokerServer>> open_listeners(const EmbeddedCluste
 } // namespace
 
 struct EmbeddedBroker::Impl {
-  Impl(std::shared_ptr<EmbeddedCluster::Impl> owner, HostedBroker spawned, BrokerHost own_host)
-      : cluster(std::move(owner)), hosted(std::move(spawned)), host(std::move(own_host)) {}
+  explicit Impl(std::shared_ptr<EmbeddedCluster::Impl> owner) : cluster(std::move(owner)) {}
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
 
   ~Impl() {
+    if (!host) {
+      return;
+    }
     caf::anon_send_exit(host, caf::exit_reason::user_shutdown);
     if (!embed::wait_for_end(host, embed::stop_limit) ||
         (hosted.actor && !embed::wait_for_end(hosted.actor, embed::stop_limit))) {
@@ -129,11 +131,12 @@ Result<EmbeddedBroker> EmbeddedCluster::start_broker(EmbeddedBrokerOptions optio
                   .log = impl_->options.log,
                   .now = time_of_day,
                   .on_end = [held] { *held = {}; }};
-  BrokerHost host;
+  // However this call ends, the id and the ports are free again by then unless the broker runs.
+  auto running = std::make_unique<EmbeddedBroker::Impl>(impl_);
   // The host registers once the factory has returned, and must be within reach by then.
   const auto connect_and_spawn = [&](caf::actor_system& system, const BrokerContext& context) {
-    host = context.host;
-    const auto link = caf::actor_cast<BrokerLink>(host);
+    running->host = context.host;
+    const auto link = caf::actor_cast<BrokerLink>(context.host);
     if (berth.server) {
       berth.server->serve(system, link);
     } else {
@@ -141,9 +144,8 @@ Result<EmbeddedBroker> EmbeddedCluster::start_broker(EmbeddedBrokerOptions optio
     }
     return factory(system, context);
   };
-  auto hosted =
+  running->hosted =
       spawn_broker(*impl_->system, std::move(setup), impl_->spawn_store(), connect_and_spawn);
-  auto running = std::make_unique<EmbeddedBroker::Impl>(impl_, std::move(hosted), host);
   if (!running->hosted.actor) {
     return failure(ErrorCode::InvalidConfig, "the factory of broker {} gave no actor", options.id);
   }

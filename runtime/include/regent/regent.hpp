@@ -31,7 +31,7 @@ struct ClusterOptions {
   /// A process that is silent for this long is taken for dead. Choose one that the ZooKeeper
   /// servers grant: by default they allow 2 to 20 of their ticks.
   std::chrono::milliseconds session_timeout{18'000};
-  /// Null logs nothing.
+  /// Null logs nothing. If it throws, only that line is lost.
   std::shared_ptr<spdlog::logger> log{};
 };
 
@@ -130,6 +130,7 @@ public:
   [[nodiscard]] Result<EmbeddedController>
   start_controller(EmbeddedControllerOptions options) const;
 
+  /// What `factory` throws comes out of this call, and leaves the id and the ports free.
   [[nodiscard]] Result<EmbeddedBroker> start_broker(EmbeddedBrokerOptions options,
                                                     const BrokerFactory& factory) const;
 

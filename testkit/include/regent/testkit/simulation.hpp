@@ -91,6 +91,8 @@ struct SimulationReport {
   std::vector<Finding> findings;
 };
 
+/// A Failure thrown during a run is a finding. Whatever else your callbacks throw, on any thread,
+/// comes out of this call once the runs under way have ended.
 [[nodiscard]] SimulationReport simulate(const Simulation& simulation);
 
 /// All that happens in the run of `simulation.seed`, whether or not it passes.
