@@ -86,12 +86,17 @@ foreach(suite IN ITEMS daemon differential ensemble hand_back kafka limits monit
   endif()
 endforeach()
 
-# One Kafka cluster runs at a time. These suites take longest, so they start first. Each says so when
-# it skipped a test for want of Kafka, and none failed.
+# One cluster of JVMs runs at a time, beside few other suites. These take longest, so they go first.
+foreach(test IN ITEMS differential differential_slow ensemble kafka kafka_slow)
+  if(TEST ${test})
+    set_tests_properties(${test} PROPERTIES RESOURCE_LOCK cluster PROCESSORS 2 COST 1000)
+  endif()
+endforeach()
+
+# A suite says so when it skipped a test for want of Kafka, and none failed.
 foreach(test IN ITEMS differential differential_slow kafka kafka_slow)
   if(TEST ${test})
-    set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "Some tests were skipped"
-      RESOURCE_LOCK kafka PROCESSORS 2 COST 1000)
+    set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "Some tests were skipped")
   endif()
 endforeach()
 
