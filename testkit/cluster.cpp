@@ -25,20 +25,8 @@ void change_reach(World& world, Node node, T Reachability::* field, T value) {
   world.set_reach(node, reach);
 }
 
-Node default_controller(World& world) {
-  if (const auto active = world.active_controller()) {
-    return *active;
-  }
-  for (const auto& [node, machine] : world.machines()) {
-    if (machine.kind == Machine::Kind::Controller && machine.running()) {
-      return node;
-    }
-  }
-  throw Failure("there is no controller to call");
-}
-
 Exchange::Request from_client(World& world, std::optional<Node> controller) {
-  return {world.machine(the_client).life, controller ? *controller : default_controller(world)};
+  return {world.machine(the_client).life, world.controller_or_default(controller)};
 }
 
 } // namespace

@@ -1,30 +1,10 @@
 #include "messages/format.hpp"
+#include "testkit/bodies.hpp"
 #include "testkit/seams.hpp"
-
-#include <type_traits>
 
 namespace regent::testkit {
 
 namespace {
-
-template <class T, class Variant>
-constexpr bool is_alternative = false;
-template <class T, class... Ts>
-constexpr bool is_alternative<T, std::variant<Ts...>> = (std::is_same_v<T, Ts> || ...);
-
-/// The same value in another variant, if that can hold it.
-template <class To, class From>
-std::optional<To> recast(From&& from) {
-  return std::visit(
-      []<class T>(T&& value) -> std::optional<To> {
-        if constexpr (is_alternative<std::decay_t<T>, To>) {
-          return To(std::in_place_type<std::decay_t<T>>, std::forward<T>(value));
-        } else {
-          return std::nullopt;
-        }
-      },
-      std::forward<From>(from));
-}
 
 std::optional<Message> addressed(Node from, Node to, std::optional<Message::Body> body) {
   return body ? std::optional(Message{from, to, *std::move(body)}) : std::nullopt;

@@ -1,4 +1,5 @@
 // A controller's link to one broker, over the kit's network.
+#include "testkit/bodies.hpp"
 #include "testkit/model_fleet.hpp"
 #include "testkit/seams.hpp"
 
@@ -43,16 +44,6 @@ void ask_host(World& world, const BrokerLink& host, const Request& request,
   });
 }
 
-ControlRequest control_request(const Message::Body& body) {
-  if (const auto* request = std::get_if<LeaderAndIsr>(&body)) {
-    return *request;
-  }
-  if (const auto* request = std::get_if<UpdateMetadata>(&body)) {
-    return *request;
-  }
-  return std::get<StopReplica>(body);
-}
-
 /// Kafka opens its port only once it has registered. Until then it could not tell that a request
 /// was meant for its last life, and would lead on an ISR that has since grown.
 bool is_open_model(World& world, const Machine& machine) {
@@ -65,7 +56,8 @@ void serve_delivery(World& world, Machine& machine, const Message::Body& body,
   if (is_open_model(world, machine)) {
     send_back(*exchange, promise, world.models().handle(machine.life->node, body));
   } else if (machine.kind == Machine::Kind::UserBroker) {
-    ask_host(world, machine.hosted.host, Delivery{control_request(body)}, exchange, promise);
+    ask_host(world, machine.hosted.host, Delivery{recast<ControlRequest>(body).value()}, exchange,
+             promise);
   } else {
     exchange->fail();
   }
@@ -91,30 +83,28 @@ void serve_description(World& world, Machine& machine, const Exchange::Ptr& exch
 BrokerLink::behavior_type link_seam(BrokerLink::pointer self, World* world, const LifePtr& life,
                                     Node broker) {
   const Stream stream = world->network().open_stream();
-  return {[=](Delivery& delivery) {
-            auto promise = self->make_response_promise<ControlResponse>();
-            Exchange::begin(
-                *world,
-                {life, broker, stream,
-                 std::visit([](auto& request) { return Message::Body(std::move(request)); },
-                            delivery.request),
-                 link_timeout,
-                 [world, promise](Machine& machine, const Packet& packet, const auto& exchange) {
-                   serve_delivery(*world, machine, packet.message.value().body, exchange, promise);
-                 },
-                 breaks(promise)});
-            return promise;
-          },
-          [=](const DescribeBroker&) {
-            auto promise = self->make_response_promise<BrokerConfig>();
-            Exchange::begin(
-                *world, {life, broker, stream, std::nullopt, link_timeout,
+  return {
+      [=](Delivery& delivery) {
+        auto promise = self->make_response_promise<ControlResponse>();
+        Exchange::begin(
+            *world,
+            {life, broker, stream, recast<Message::Body>(std::move(delivery.request)), link_timeout,
+             [world, promise](Machine& machine, const Packet& packet, const auto& exchange) {
+               serve_delivery(*world, machine, packet.message.value().body, exchange, promise);
+             },
+             breaks(promise)});
+        return promise;
+      },
+      [=](const DescribeBroker&) {
+        auto promise = self->make_response_promise<BrokerConfig>();
+        Exchange::begin(*world,
+                        {life, broker, stream, std::nullopt, link_timeout,
                          [world, promise](Machine& machine, const Packet&, const auto& exchange) {
                            serve_description(*world, machine, exchange, promise);
                          },
                          breaks(promise)});
-            return promise;
-          }};
+        return promise;
+      }};
 }
 
 } // namespace

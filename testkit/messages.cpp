@@ -1,6 +1,10 @@
+// Messages and events as text, and the filters that look at it.
+#include <regent/testkit/events.hpp>
 #include <regent/testkit/messages.hpp>
 
+#include "messages/calls.hpp"
 #include "messages/format.hpp"
+#include "testkit/bodies.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,39 +14,6 @@
 namespace regent::testkit {
 
 namespace {
-
-/// In the order of Message::Body.
-constexpr std::array<std::string_view, std::variant_size_v<Message::Body>> type_names{
-    "LeaderAndIsr",
-    "UpdateMetadata",
-    "StopReplica",
-    "ControlResponse",
-    "Commit",
-    "CommitResult",
-    "Notification",
-    "Error",
-    "AlterPartition",
-    "AlterPartitionResponse",
-    "AllocateProducerIds",
-    "AllocateProducerIdsResponse",
-    "ControlledShutdown",
-    "ControlledShutdownResponse",
-    "CreateTopics",
-    "CreateTopicsResponse",
-    "CreatePartitions",
-    "CreatePartitionsResponse",
-    "DeleteTopics",
-    "DeleteTopicsResponse",
-    "ElectLeaders",
-    "ElectLeadersResponse",
-    "AlterPartitionReassignments",
-    "AlterPartitionReassignmentsResponse",
-    "ListPartitionReassignments",
-    "ListPartitionReassignmentsResponse",
-    "DescribeCluster",
-    "ClusterState",
-    "ExplainTopic",
-    "Explanation"};
 
 std::string verdict(const Error& error) {
   return error ? to_string(error) : "ok";
@@ -220,6 +191,32 @@ private:
   std::string* text_;
 };
 
+bool contains_all(const std::string& printed, const std::vector<std::string>& texts) {
+  return std::ranges::all_of(
+      texts, [&](const std::string& text) { return printed.find(text) != std::string::npos; });
+}
+
+std::string narrowing(std::optional<Node> receiver, const std::vector<std::string>& texts) {
+  std::string text = receiver ? " to " + to_string(*receiver) : "";
+  for (const std::string& part : texts) {
+    text += fmt::format(" containing \"{}\"", part);
+  }
+  return text;
+}
+
+std::string without_controller(const SeenEvent& seen) {
+  std::string text = seen.module.empty() ? "" : seen.module + ": ";
+  if (const auto request = as_request(seen.event)) {
+    text += to_string(*request);
+  } else {
+    text += seen.event.get_if<ModuleCall>() != nullptr ? seen.name : seen.event.text();
+  }
+  const auto append = [&](const auto& transition) { text += "\n  " + to_string(transition); };
+  std::ranges::for_each(seen.partition_transitions, append);
+  std::ranges::for_each(seen.replica_transitions, append);
+  return text;
+}
+
 } // namespace
 
 BrokerList ids(std::initializer_list<int> brokers) {
@@ -268,8 +265,31 @@ std::string to_string(const PartitionState& state) {
   return text;
 }
 
+const std::vector<std::string>& type_names() {
+  static const auto all = [] {
+    std::vector<std::string> names;
+    for_each_alternative<Message::Body>([&]<class T>(std::type_identity<T>) {
+      // A request's Response comes right after it.
+      const std::string name = unqualified_name(typeid(T));
+      names.push_back(name == "Response" ? names.back() + name : name);
+    });
+    return names;
+  }();
+  return all;
+}
+
 std::string type_name(const Message::Body& body) {
-  return std::string(type_names.at(body.index()));
+  return type_names().at(body.index());
+}
+
+std::optional<Message::Body> as_request(const ControllerEvent& event) {
+  std::optional<Calls::Request> request;
+  for_each_alternative<Calls::Request>([&]<class T>(std::type_identity<T>) {
+    if (const T* value = event.get_if<T>()) {
+      request = *value;
+    }
+  });
+  return request ? recast<Message::Body>(*std::move(request)) : std::nullopt;
 }
 
 std::string to_string(const Message::Body& body) {
@@ -285,16 +305,11 @@ std::string to_string(const Message& message) {
 
 bool Filter::matches(const Message& message) const {
   if ((sender && *sender != message.from) || (receiver && *receiver != message.to) ||
-      (!type.empty() && type != type_names.at(message.body.index())) ||
+      (!type.empty() && type != type_names().at(message.body.index())) ||
       (condition && !condition(message))) {
     return false;
   }
-  if (texts.empty()) {
-    return true;
-  }
-  const std::string printed = to_string(message.body);
-  return std::ranges::all_of(
-      texts, [&](const std::string& text) { return printed.find(text) != std::string::npos; });
+  return texts.empty() || contains_all(to_string(message.body), texts);
 }
 
 std::string to_string(const Filter& filter) {
@@ -302,13 +317,34 @@ std::string to_string(const Filter& filter) {
   if (filter.sender) {
     text += " from " + to_string(*filter.sender);
   }
-  if (filter.receiver) {
-    text += " to " + to_string(*filter.receiver);
-  }
-  for (const std::string& part : filter.texts) {
-    text += fmt::format(" containing \"{}\"", part);
-  }
+  text += narrowing(filter.receiver, filter.texts);
   return filter.condition ? text + " that meets the condition" : text;
+}
+
+std::string to_string(const PartitionTransition& transition) {
+  return fmt::format("{} {} -> {}", transition.partition, to_string(transition.from),
+                     to_string(transition.to));
+}
+
+std::string to_string(const ReplicaTransition& transition) {
+  return fmt::format("{} on {} {} -> {}", transition.partition, transition.broker,
+                     to_string(transition.from), to_string(transition.to));
+}
+
+std::string to_string(const SeenEvent& seen) {
+  return to_string(seen.controller) + " " + without_controller(seen);
+}
+
+bool EventFilter::matches(const SeenEvent& seen) const {
+  return (name.empty() || name == seen.name) && (!controller || *controller == seen.controller) &&
+         (module.empty() || module == seen.module) && (!condition || condition(seen)) &&
+         (texts.empty() || contains_all(without_controller(seen), texts));
+}
+
+std::string to_string(const EventFilter& filter) {
+  return (filter.name.empty() ? "event" : filter.name) +
+         (filter.module.empty() ? "" : " for " + filter.module) +
+         narrowing(filter.controller, filter.texts);
 }
 
 } // namespace regent::testkit

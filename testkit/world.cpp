@@ -188,6 +188,18 @@ std::optional<Node> World::active_controller() const {
   return controller ? std::optional<Node>(controller->id) : std::nullopt;
 }
 
+Node World::controller_or_default(std::optional<Node> given) const {
+  if (const auto chosen = given ? given : active_controller()) {
+    return *chosen;
+  }
+  for (const auto& [node, each] : machines_) {
+    if (each.kind == Machine::Kind::Controller && each.running()) {
+      return node;
+    }
+  }
+  throw Failure("there is no controller to call");
+}
+
 bool World::in_touch(Node node) {
   const Reachability reach = network_.reach(node);
   const Machine* found = find(node);
@@ -244,13 +256,17 @@ void World::start_controller(Machine& machine) {
                         .seed = (options_.seed.value_or(0) << 16U) + ++lives_,
                         .now = [this] { return time_of_day(); },
                         .on_role_change =
-                            [life, &machine](const RoleChange& change) {
+                            [this, life, &machine](const RoleChange& change) {
+                              if (change.role == Role::Stopped) {
+                                events_.drop_held(life->node);
+                              }
                               if (!life->over) {
                                 life->stopped = change.role == Role::Stopped;
                                 machine.role_changes.push_back(change);
                               }
                             },
-                        .modules = options.modules.value_or(options_.modules)};
+                        .modules = options.modules.value_or(options_.modules),
+                        .tap = options_.keep_transcript ? events_.tap(life->node) : nullptr};
   if (adjust_controller) {
     adjust_controller(setup);
   }

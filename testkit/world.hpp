@@ -5,6 +5,7 @@
 #include "messages/protocols.hpp"
 #include "runtime/embed/broker_host.hpp"
 #include "runtime/store/memory_ensemble.hpp"
+#include "testkit/event_log.hpp"
 #include "testkit/network.hpp"
 #include "testkit/random.hpp"
 #include "testkit/scheduler.hpp"
@@ -65,6 +66,7 @@ public:
   [[nodiscard]] Network& network() { return network_; }
   [[nodiscard]] MemoryEnsemble& ensemble() { return ensemble_; }
   [[nodiscard]] ModelFleet& models() { return *models_; }
+  [[nodiscard]] EventLog& events() { return events_; }
   [[nodiscard]] const std::vector<std::string>& logs() const { return logs_; }
   [[nodiscard]] std::shared_ptr<spdlog::logger> logger(Node node);
   [[nodiscard]] znodes::Timestamp time_of_day() const;
@@ -85,8 +87,12 @@ public:
   [[nodiscard]] Machine* find(Node node);
   /// The same, but makes a node of kind Other where there is none.
   Machine& ensure(Node node);
+  /// Throws Failure for an id that is taken.
+  Machine& add(Node node, Machine::Kind kind);
   [[nodiscard]] const std::map<Node, Machine>& machines() const { return machines_; }
   [[nodiscard]] std::optional<Node> active_controller() const;
+  /// The one given, or else the active one, or else any that is running. Throws Failure for none.
+  [[nodiscard]] Node controller_or_default(std::optional<Node> given) const;
   /// Whether it can act and be heard now.
   [[nodiscard]] bool in_touch(Node node);
 
@@ -111,10 +117,10 @@ public:
   bool paused = false;
   /// For each receiver, where in the transcript the next expectation starts.
   std::map<Node, std::size_t> expected_up_to;
+  std::map<Node, std::size_t> events_expected_up_to;
 
 private:
   bool step_actors_or_network();
-  Machine& add(Node node, Machine::Kind kind);
   void start(Node node);
   void start_controller(Machine& machine);
   void start_user_broker(Machine& machine);
@@ -131,6 +137,7 @@ private:
   caf::actor client_;
   std::map<Node, Machine> machines_;
   std::unique_ptr<ModelFleet> models_;
+  EventLog events_{*this};
   std::deque<std::function<void()>> deferred_;
 };
 

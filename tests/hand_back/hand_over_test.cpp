@@ -1,7 +1,7 @@
 // The controller's side of an upgrade and of going back, message by message.
 #include <catch2/catch.hpp>
 
-#include "testkit/internal.hpp"
+#include "testkit/world.hpp"
 
 #include <regent/testkit/catch2.hpp>
 

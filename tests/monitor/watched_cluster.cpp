@@ -1,6 +1,6 @@
 #include "tests/monitor/watched_cluster.hpp"
 
-#include "testkit/internal.hpp"
+#include "testkit/world.hpp"
 
 #include <sstream>
 
@@ -51,7 +51,7 @@ WatchedCluster::WatchedCluster(const testkit::Options& options)
     };
     // The cluster has settled when this returns, so there is nothing to wait for.
     const auto submit = [this, node = setup.id](event::Request request) {
-      testkit::inject(*this, node, Event{std::move(request)});
+      inject(std::move(request), node);
     };
     pages_.insert_or_assign(setup.id,
                             monitor::Pages(setup.id, watcher, monitor::Inquirer(submit, 0ms)));

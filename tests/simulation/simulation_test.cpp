@@ -1,6 +1,6 @@
 #include "messages/znodes/codecs.hpp"
-#include "testkit/internal.hpp"
 #include "testkit/model_fleet.hpp"
+#include "testkit/world.hpp"
 #include "tests/testkit/shard_broker.hpp"
 
 #include <catch2/catch.hpp>

@@ -1,5 +1,5 @@
 // The fixture with whole controllers in it.
-#include "testkit/internal.hpp"
+#include "testkit/world.hpp"
 #include "tests/testkit/shard_broker.hpp"
 
 #include <catch2/catch.hpp>
@@ -89,7 +89,7 @@ TEST_CASE("an injected event is handled although its notification is held") {
   cluster.hold(Match<Notification>());
   cluster.crash(1);
   CHECK(cluster.broker(2).live_brokers == std::vector{1, 2, 3});
-  inject(cluster, 100, {event::BrokerChange{}});
+  cluster.inject(event::BrokerChange{});
   CHECK(cluster.broker(2).live_brokers == std::vector{2, 3});
 }
 

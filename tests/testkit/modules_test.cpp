@@ -10,17 +10,19 @@ Module admit_all() {
   return admission_policy("open", [](const auto&...) { return std::nullopt; });
 }
 
+bool lists_it(const testkit::Pending<DescribeModules::Response>& modules) {
+  return std::ranges::count(*modules, "open", &DescribeModules::Row::name) == 1;
+}
+
 } // namespace
 
 TEST_CASE("a controller has the cluster's modules, unless it is given its own") {
   Cluster cluster({.modules = {admit_all()}});
   cluster.add_controller(101, {.modules = std::vector<Module>{}});
-  const auto modules = cluster.call(DescribeModules{});
-  REQUIRE(modules->size() == 1);
-  CHECK(modules->front().name == "open");
+  CHECK(lists_it(cluster.call(DescribeModules{})));
   CHECK(cluster.call(DescribeModules{}, 101).error().code == ErrorCode::NotController);
   cluster.crash(100);
-  CHECK(cluster.call(DescribeModules{})->empty());
+  CHECK_FALSE(lists_it(cluster.call(DescribeModules{})));
 }
 
 TEST_CASE("a module's request crosses the network, and is not in the transcript") {
@@ -31,7 +33,7 @@ TEST_CASE("a module's request crosses the network, and is not in the transcript"
   CHECK_FALSE(modules.ready());
   SECTION("it arrives late") {
     cluster.reconnect(100);
-    CHECK(modules->size() == 1);
+    CHECK(lists_it(modules));
     CHECK(cluster.transcript().empty());
   }
   SECTION("it is lost") {

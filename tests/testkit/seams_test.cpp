@@ -1,8 +1,8 @@
 // The kit's own parts, with no controller: the store and links as an actor alone sees them.
-#include "actors/channels/channel_manager_actor.hpp"
-#include "testkit/internal.hpp"
+#include "testkit/seams.hpp"
 
 #include <catch2/catch.hpp>
+#include <regent/testkit/alone.hpp>
 #include <regent/testkit/catch2.hpp>
 
 namespace regent::testkit {
@@ -15,16 +15,19 @@ using store::Status;
 struct StoreAlone {
   static constexpr Node node{50};
 
-  StoreAlone() { cluster.ask<store::SessionOpened>(client, store::OpenSession{}); }
+  StoreAlone() {
+    World& world = world_of(cluster);
+    cluster.run_on(node,
+                   [&](auto&) { client = spawn_store_seam(world, world.machine(node).life); });
+    cluster.ask<store::SessionOpened>(client, store::OpenSession{});
+  }
 
   Pending<store::MultiResult> commit(Op op) {
     return cluster.ask<store::MultiResult>(client, store::Multi{{std::move(op)}});
   }
 
-  std::vector<Event> events;
   Cluster cluster{{.brokers = 0, .controllers = 0}};
-  StoreActor client =
-      host_alone(cluster, node, events, [](const Surroundings& around) { return around.store; });
+  StoreActor client;
 };
 
 TEST_CASE_METHOD(StoreAlone, "a lost commit and a lost reply look alike to the sender") {
@@ -101,26 +104,16 @@ TEST_CASE_METHOD(StoreAlone, "lag delays each way") {
 }
 
 struct ChannelsAlone {
-  ChannelsAlone() {
-    cluster.send(channels, Route{});
-    for (const int id : {1, 2}) {
-      cluster.send(channels, AddBroker{{BrokerId(id), cluster.broker(id).epoch}});
-    }
-  }
-
   void announce(int epoch) {
     const UpdateMetadata request{{BrokerId(100), ControllerEpoch(epoch)},
                                  std::make_shared<const UpdateMetadata::Partitions>(),
                                  std::make_shared<const Membership>()};
-    cluster.send(channels, Dispatch{{{BrokerId(1), {request}}, {BrokerId(2), {request}}}});
+    probe.send(1, request);
+    probe.send(2, request);
   }
 
-  std::vector<Event> events;
   Cluster cluster{{.brokers = 2, .controllers = 0}};
-  ChannelManager channels = host_alone(cluster, 100, events, [](const Surroundings& around) {
-    return spawn_channel_manager(around.system,
-                                 {around.links, around.controller, TermId(1), around.log});
-  });
+  Probe probe{cluster, 100};
 };
 
 TEST_CASE_METHOD(ChannelsAlone, "a request whose reply is dropped comes twice") {

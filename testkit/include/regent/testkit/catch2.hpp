@@ -8,12 +8,14 @@
 /// Cluster::expect and Cluster::forbid as assertions, reported at the line that they stand on.
 #define REQUIRE_SENT(cluster, ...) REQUIRE_NOTHROW((cluster).expect(__VA_ARGS__))
 #define REQUIRE_NOT_SENT(cluster, ...) REQUIRE_NOTHROW((cluster).forbid(__VA_ARGS__))
+/// Cluster::expect_event likewise.
+#define REQUIRE_HANDLED(cluster, ...) REQUIRE_NOTHROW((cluster).expect_event(__VA_ARGS__))
 
 namespace regent::testkit {
 
 template <class T>
 struct PrintByToString {
-  static std::string convert(const T& value) { return to_string(value); }
+  static std::string convert(const T& value) { return std::string(to_string(value)); }
 };
 
 } // namespace regent::testkit
@@ -54,5 +56,25 @@ struct StringMaker<regent::testkit::Node>
 template <>
 struct StringMaker<regent::testkit::Message>
     : regent::testkit::PrintByToString<regent::testkit::Message> {};
+template <>
+struct StringMaker<regent::testkit::SeenEvent>
+    : regent::testkit::PrintByToString<regent::testkit::SeenEvent> {};
+template <>
+struct StringMaker<regent::PartitionTransition>
+    : regent::testkit::PrintByToString<regent::PartitionTransition> {};
+template <>
+struct StringMaker<regent::ReplicaTransition>
+    : regent::testkit::PrintByToString<regent::ReplicaTransition> {};
+template <>
+struct StringMaker<regent::PartitionStatus>
+    : regent::testkit::PrintByToString<regent::PartitionStatus> {};
+template <>
+struct StringMaker<regent::ReplicaStatus>
+    : regent::testkit::PrintByToString<regent::ReplicaStatus> {};
+
+template <>
+struct StringMaker<regent::ControllerEvent> {
+  static std::string convert(const regent::ControllerEvent& event) { return event.text(); }
+};
 
 } // namespace Catch

@@ -5,6 +5,7 @@
 #include <regent/broker.hpp>
 #include <regent/module.hpp>
 #include <regent/testkit/broker_view.hpp>
+#include <regent/testkit/events.hpp>
 #include <regent/testkit/messages.hpp>
 
 #include <spdlog/common.h>
@@ -39,7 +40,8 @@ struct Options {
   Duration session_timeout{18'000};
   /// The least level that logs() keeps.
   spdlog::level::level_enum log_level = spdlog::level::debug;
-  /// Off saves time, and leaves nothing for expect() and forbid() to look at.
+  /// Off saves time, and leaves nothing for expect() and forbid() to look at. Events can then be
+  /// injected, but not seen or held.
   bool keep_transcript = true;
   /// Given to every controller.
   std::vector<Module> modules{};
@@ -245,6 +247,7 @@ public:
 
   /// What has arrived or been lost since clear_transcript(), in that order.
   [[nodiscard]] const std::vector<Message>& transcript() const;
+  /// It forgets the events that were handled, too.
   void clear_transcript();
 
   /// The first match that arrived after the last one expected for the same receiver; it steps until
@@ -275,7 +278,7 @@ public:
   /// Notification keeps nothing else back, as if its listener were slow.
   void hold(Filter filter);
   [[nodiscard]] std::vector<Message> held() const;
-  /// Ends all holding.
+  /// Ends all holding, of events too.
   void release();
   /// Lets the first held match go, and goes on holding the rest: the way to reorder.
   void release_one(const Filter& filter);
@@ -286,6 +289,23 @@ public:
   void reject(const Match<Commit>& commits, int count = 1);
   /// Crashes `node` as the count-th match from now arrives, before it can hear of that.
   void crash_after(Node node, Filter filter, int count = 1);
+
+  // The controllers' events.
+
+  /// The matches whose turn has come since clear_transcript(), in that order.
+  [[nodiscard]] std::vector<SeenEvent> events(const EventFilter& filter = {}) const;
+  /// The first match after the last one expected of the same controller; it steps until the turn of
+  /// one begins. Otherwise it throws Failure, with the events that did come.
+  SeenEvent expect_event(const EventFilter& filter);
+  /// Sends the event to the active controller, unless another is named. It is for one module if
+  /// that is named, and else for all that handle its class. Requests go by call().
+  void inject(ControllerEvent event, std::optional<Node> controller = {}, std::string module = {});
+  /// Keeps every match that arrives from now on out of its controller's queue, until release().
+  /// Other events overtake it. It is lost if the controller crashes or stops.
+  void hold_events(EventFilter filter);
+  [[nodiscard]] std::vector<SeenEvent> held_events() const;
+  /// Lets the first held match go, and goes on holding the rest: the way to reorder.
+  void release_event(const EventFilter& filter);
 
 private:
   friend World& world_of(Cluster& cluster);
