@@ -2,6 +2,10 @@
 
 #include "messages/format.hpp"
 #include "messages/settings.hpp"
+#include "testkit/bodies.hpp"
+#include "testkit/world.hpp"
+
+#include <absl/strings/str_split.h>
 
 #include <array>
 #include <set>
@@ -30,14 +34,9 @@ struct Invocation {
   }
 };
 
-template <std::size_t... Index>
-Lines message_types(std::index_sequence<Index...> /*indexes*/) {
-  return {type_name(Message::Body(std::in_place_index<Index>))...};
-}
-
 Filter take_filter(Arguments& arguments) {
   Filter filter{.type = arguments.word("the message's type")};
-  const Lines types = message_types(std::make_index_sequence<std::variant_size_v<Message::Body>>());
+  const Lines& types = type_names();
   if (filter.type == "any") {
     filter.type.clear();
   } else if (std::ranges::find(types, filter.type) == types.end()) {
@@ -47,6 +46,29 @@ Filter take_filter(Arguments& arguments) {
   filter.sender = arguments.number_option("from");
   filter.receiver = arguments.number_option("to");
   if (const auto text = arguments.option("about")) {
+    filter.texts.push_back(*text);
+  }
+  return filter;
+}
+
+const ControllerEvent::Kind& take_event_kind(Invocation& it) {
+  const std::string name = it.arguments.word("the event's name");
+  const auto& kinds = world_of(it.cluster).events().kinds();
+  if (!kinds.contains(name)) {
+    Lines names;
+    std::ranges::transform(kinds, std::back_inserter(names), [](auto& kind) { return kind.first; });
+    it.arguments.refuse(
+        fmt::format("\"{}\" is no event that a controller of this cluster knows so far. These "
+                    "are: {}",
+                    name, fmt::join(names, ", ")));
+  }
+  return *kinds.at(name);
+}
+
+EventFilter take_event_filter(Invocation& it) {
+  EventFilter filter{.name = it.arguments.flag("any") ? "" : take_event_kind(it).name,
+                     .controller = it.arguments.number_option("to")};
+  if (const auto text = it.arguments.option("about")) {
     filter.texts.push_back(*text);
   }
   return filter;
@@ -251,13 +273,35 @@ void show_held(Invocation& it) {
                              type_name(message.body)));
   }
   it.output.assign(lines.begin(), lines.end());
+  for (const SeenEvent& seen : it.cluster.held_events()) {
+    it.output.push_back(fmt::format("{} {} held", to_string(seen.controller), seen.name));
+  }
+}
+
+void inject(Invocation& it) {
+  const ControllerEvent::Kind& kind = take_event_kind(it);
+  if (kind.make == nullptr) {
+    it.arguments.refuse(fmt::format("{} carries data, so its name is not enough", kind.name));
+  }
+  it.cluster.inject(kind.make(), it.arguments.number_option("to"));
+}
+
+void show_events(Invocation& it) {
+  for (const SeenEvent& seen : it.cluster.events(take_event_filter(it))) {
+    const Lines lines = absl::StrSplit(to_string(seen), '\n');
+    it.output.insert(it.output.end(), lines.begin(), lines.end());
+  }
 }
 
 struct Definition {
   std::string_view name;
   std::string_view usage;
   void (*run)(Invocation&);
+  /// It leaves the events of the command before it to be looked at.
+  bool only_looks = false;
 };
+
+constexpr std::string_view event_usage = "NAME|any [to=ID] [about=TEXT]";
 
 constexpr auto definitions = std::to_array<Definition>({
     {"add-broker", "ID [rack=NAME] [mute] [KEY=VALUE]...", add_broker},
@@ -307,10 +351,19 @@ constexpr auto definitions = std::to_array<Definition>({
     {"reject", "PATH [count=N]", reject},
     {"crash-after", "ID TYPE [from=ID] [to=ID] [about=TEXT] [count=N]", crash_after},
 
-    {"read", "PATH", show_znode},
-    {"stored", "PARTITION...", show_stored},
-    {"broker", "ID", show_broker},
-    {"held", "", show_held},
+    {"inject", "NAME [to=ID]", inject},
+    {"hold-event", event_usage,
+     [](Invocation& it) { it.cluster.hold_events(take_event_filter(it)); }},
+    {"release-event", event_usage,
+     [](Invocation& it) { it.cluster.release_event(take_event_filter(it)); }},
+    {"expect-event", event_usage,
+     [](Invocation& it) { it.cluster.expect_event(take_event_filter(it)); }, true},
+    {"events", event_usage, show_events, true},
+
+    {"read", "PATH", show_znode, true},
+    {"stored", "PARTITION...", show_stored, true},
+    {"broker", "ID", show_broker, true},
+    {"held", "", show_held, true},
 });
 
 } // namespace
@@ -348,6 +401,9 @@ Lines execute(Cluster& cluster, Arguments& arguments) {
                                  arguments.name(), fmt::join(names, ", ")));
   }
   arguments.set_usage(found->usage);
+  if (!found->only_looks) {
+    cluster.clear_transcript();
+  }
   Invocation invocation{cluster, arguments};
   found->run(invocation);
   arguments.finish();

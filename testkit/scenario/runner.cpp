@@ -66,7 +66,8 @@ private:
     Lines output = take_role_changes();
     std::ranges::move(digest(cluster_->transcript()), std::back_inserter(output));
     diagram_.add(command, cluster_->transcript());
-    cluster_->clear_transcript();
+    // The events stay, for the next command to look at.
+    world_of(*cluster_).network().transcript().clear();
     return output;
   }
 

@@ -88,6 +88,11 @@ TEST_CASE("a mistake is reported with its line and its cause") {
       Case{"advance 9999999h", 1, "from 0 to 24"}, Case{"create-topic t 1, 2", 1, "without spaces"},
       Case{"hold Leader", 1, "LeaderAndIsr"}, Case{"create-topic t partitons=2", 1, "partitons"},
       Case{"read x", 1, "path"}, Case{"cluster num.partition=2", 1, "num.partitions"},
+      Case{"hold-event TopicChang", 1, "TopicChange, "}, Case{"inject Startup", 1, "carries data"},
+      Case{"inject DescribeCluster", 1, "is a request"}, Case{"events", 1, "usage: events NAME"},
+      Case{"inject Reelect to=1", 1, "no running controller"},
+      Case{"release-event any", 1, "no event is held"},
+      Case{"crash 1\nexpect-event TopicChange", 2, "100 BrokerChange"},
       Case{"settle\ncluster", 2, "first"},
       Case{"settle\n----\nok\nsettle\n----\nok", 5, "empty line"},
       Case{"settle\n----\nok\ncrash 1", 1, "empty line"});
@@ -118,6 +123,9 @@ TEST_CASE("the rarer commands do what they say") {
       Case{"alter-partition t-0 1 epoch=7", "NOT_CONTROLLER"},
       Case{"reject /brokers/topics/t count=9\ncrash 1\ndescribe", "set aside"},
       Case{"crash-after 100 Commit\ncrash 1\nbroker 2", "t-0 follower"},
+      Case{"events CreateTopics", "100 CreateTopics"},
+      Case{"inject AutoLeaderBalance\nevents any to=100", "100 AutoLeaderBalance"},
+      Case{"hold-event DeleteTopics\ndelete-topic t\nrelease-event any about=t", "t-0 deleted"},
       Case{"hold any to=2 about=t-0\ncrash 1\nrelease LeaderAndIsr", "100 -> 2 LeaderAndIsr"});
   INFO(commands);
   CHECK_THAT(refreshed("create-topic t 1,2\n" + commands + "\n----\n"), Contains(printed));
