@@ -18,8 +18,8 @@ struct ChannelSetup {
   InstrumentsPtr instruments;
 };
 
-/// Starts the owner of one channel for each broker. If a channel or a link dies, so does the
-/// manager, and its channels and their links end with it.
+/// Starts the ControllerChannelManager, which owns one channel for each broker. If a channel or a
+/// link dies, so does the manager, and its channels and their links end with it.
 [[nodiscard]] ChannelManager spawn_channel_manager(caf::actor_system& system, ChannelSetup setup);
 
 } // namespace regent

@@ -2,16 +2,17 @@
 
 namespace regent {
 
-namespace {
-
-bool coalesces(const Event& event) {
-  return event.body.kind().coalesces && event.module.empty() && event.timer == TimerId();
+auto ControllerEventManager::likeness_of(const Event& event) -> std::optional<Likeness> {
+  if (const auto* change = event.body.get_if<event::ZnodeChange>()) {
+    return Likeness{&event.body.kind(), event.term, event.module + ":" + change->path};
+  }
+  const bool coalesces =
+      event.body.kind().coalesces && event.module.empty() && event.timer == TimerId();
+  return coalesces ? std::optional(Likeness{&event.body.kind(), event.term, ""}) : std::nullopt;
 }
 
-} // namespace
-
 void ControllerEventManager::put(Event event, Place place) {
-  if (!coalesces(event) || coalescing_.emplace(&event.body.kind(), event.term).second) {
+  if (const auto likeness = likeness_of(event); !likeness || coalescing_.insert(*likeness).second) {
     Queued queued{std::move(event), now_of(instruments_)};
     place == Place::First ? queue_.push_front(std::move(queued))
                           : queue_.push_back(std::move(queued));
@@ -31,8 +32,8 @@ Event ControllerEventManager::take() {
     instruments_->queue_changed(queue_.size() - 1);
   }
   queue_.pop_front();
-  if (coalesces(event)) {
-    coalescing_.erase({&event.body.kind(), event.term});
+  if (const auto likeness = likeness_of(event)) {
+    coalescing_.erase(*likeness);
   }
   return event;
 }

@@ -8,6 +8,8 @@
 #include <functional>
 #include <optional>
 #include <set>
+#include <string>
+#include <tuple>
 #include <utility>
 
 namespace regent {
@@ -40,13 +42,16 @@ private:
     Instant since;
   };
 
+  using Likeness = std::tuple<const ControllerEvent::Kind*, TermId, std::string>;
+
+  [[nodiscard]] static std::optional<Likeness> likeness_of(const Event& event);
   Task<> drain();
 
   InstrumentsPtr instruments_;
   std::function<Task<>()> turn_;
   std::deque<Queued> queue_;
   /// The queued events of which a second would find only what the first will.
-  std::set<std::pair<const ControllerEvent::Kind*, TermId>> coalescing_;
+  std::set<Likeness> coalescing_;
   bool busy_ = false;
   bool closed_ = false;
   std::optional<Task<>> worker_;

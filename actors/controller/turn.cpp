@@ -1,5 +1,6 @@
 // One turn of the queue: from an event to its handlers, and to the term's end if they fail.
 #include "actors/controller/controller.hpp"
+#include "actors/controller/interruptions.hpp"
 
 namespace regent {
 
@@ -43,6 +44,9 @@ Task<> Controller::take_turn() {
     }
   } catch (const std::exception&) {
     interruption = std::current_exception();
+  } catch (...) {
+    interruption =
+        std::make_exception_ptr(TermFailed("something that is no std::exception was thrown"));
   }
   if (interruption) {
     co_await recover(interruption);

@@ -16,6 +16,12 @@ Task<> without_result(Task<Error> task) {
   co_await task;
 }
 
+/// On these a caller would send the request again, or take it for served.
+bool misleads_callers(ErrorCode code) {
+  return code == ErrorCode::None || code == ErrorCode::NotController ||
+         code == ErrorCode::StaleControllerEpoch || code == ErrorCode::OperationNotAttempted;
+}
+
 template <class News>
 bool is_wanted(const Term& term) {
   return term.on.handles(ControllerEvent::kind_of<News>());
@@ -192,6 +198,8 @@ Task<> Extension::serve(const RequestHandler& handler, ModuleCall call, Caller c
   term_.tell_brokers();
   if (error) {
     response = error;
+  } else if (!response && misleads_callers(response.error().code)) {
+    response = Error{ErrorCode::UnknownServerError, to_string(response.error())};
   }
   caller.answer(response ? Calls::Response(*std::move(response)) : response.error());
 }

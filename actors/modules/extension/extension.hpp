@@ -53,7 +53,7 @@ private:
 
   void declare_policies();
   /// Gives the partition state machine the leader policy, as the module now stands.
-  void publish_leader_policy();
+  void publish_leader_policy(bool with_staged_records = false);
   Result<std::vector<BrokerList>> place(const PlacementQuestion& asked);
   Error admit(const AdmissionPolicy& policy, const AdmissionQuestion& asked);
 

@@ -73,7 +73,7 @@ void Extension::declare_policies() {
   }
 }
 
-void Extension::publish_leader_policy() {
+void Extension::publish_leader_policy(bool with_staged_records) {
   LeaderChooser& chooser = term_.context.leader_policy;
   if (chooser.module != health_.name) {
     return;
@@ -81,7 +81,7 @@ void Extension::publish_leader_policy() {
   if (const auto thrown = thrown_by([&] { chooser.choose = parts_.leader_policies.front()(); })) {
     fault(ErrorCode::UnknownServerError, "copying it for its leader policy threw: " + *thrown);
   } else {
-    chooser.records = records_.snapshot();
+    chooser.records = records_.snapshot(with_staged_records);
   }
 }
 

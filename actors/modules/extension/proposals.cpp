@@ -91,7 +91,8 @@ Task<> Extension::carry_out(Proposal& proposal, ProposalOutcome& outcome) {
 }
 
 Task<> Extension::take_action(Proposal& proposal, ProposalOutcome& outcome) {
-  publish_leader_policy();
+  // Any other action may first catch up with a broker's failure, whose elections are not its own.
+  publish_leader_policy(std::holds_alternative<ElectLeaders>(proposal.action));
   const Proposer proposer{proposal.cause.empty()
                               ? fmt::format("module {} proposed it", health_.name)
                               : printable(proposal.cause),
@@ -100,7 +101,14 @@ Task<> Extension::take_action(Proposal& proposal, ProposalOutcome& outcome) {
     std::visit([&outcome](auto& response) { take_rows(response, outcome); }, reply.response);
   };
   const Overloaded as_request{[](std::monostate) { return Calls::Request(); },
-                              [](auto action) { return Calls::Request(std::move(action)); }};
+                              [](auto action) {
+                                if constexpr (requires { action.validate_only; }) {
+                                  if (action.validate_only) {
+                                    throw ProposalRefused("an action cannot be validate_only");
+                                  }
+                                }
+                                return Calls::Request(std::move(action));
+                              }};
   std::vector<Asked> asked;
   asked.push_back({std::visit(as_request, std::move(proposal.action)), Caller(take, &proposer)});
   const Registry::Route& route = term_.on.route(asked.front().request);

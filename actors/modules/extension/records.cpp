@@ -13,12 +13,7 @@ namespace {
 
 /// Far fewer than an action's own rounds, at whose end it would set partitions aside.
 constexpr int most_attempts = 8;
-
-void edit(Records& records, const RecordStore::Edits& edits) {
-  for (const auto& [key, value] : edits) {
-    value ? void(records[key] = *value) : void(records.erase(key));
-  }
-}
+constexpr std::size_t room_for_parent = 1024;
 
 void require_within(std::size_t amount, std::size_t limit, std::string_view what) {
   if (amount > limit) {
@@ -33,36 +28,49 @@ RecordStore::RecordStore(Term& term, const std::string& module)
 
 Task<Error> RecordStore::load() {
   Reads reads;
-  const auto listing = co_await reads.children(parent_).from(term_.host);
-  const store::Node& parent = listing.front();
-  for (const std::string& key : parent.children) {
+  auto listing = co_await reads.children(parent_).from(term_.host);
+  const Error error = co_await read(std::move(listing.front().children));
+  co_return error;
+}
+
+Task<Error> RecordStore::read(std::vector<std::string> keys) {
+  Reads reads;
+  for (const std::string& key : keys) {
     reads.data(paths::child(parent_, key));
   }
-  auto nodes = co_await reads.from(term_.host);
-  const auto unreadable = [](const store::Node& node) { return !node.exists() && !absent(node); };
-  if (unreadable(parent) || std::ranges::any_of(nodes, unreadable)) {
+  auto nodes = co_await reads.data(parent_).from(term_.host);
+  if (!std::ranges::all_of(nodes, [](const auto& node) { return node.exists() || absent(node); })) {
     co_return failure(ErrorCode::UnknownServerError, "an ACL forbids reading its records in {}",
                       parent_);
   }
-  has_parent_ = parent.exists();
-  records_.clear();
-  versions_.clear();
-  snapshot_.reset();
-  bytes_ = 0;
-  for (std::size_t index = 0; index < nodes.size(); ++index) {
-    if (nodes[index].exists()) {
-      bytes_ += nodes[index].data.size();
-      records_[parent.children[index]] = std::move(nodes[index].data);
-      versions_[parent.children[index]] = nodes[index].stat.version;
-    }
+  parent_version_ = nodes.back().exists() ? std::optional(nodes.back().stat.version) : std::nullopt;
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    store::Node& node = nodes[index];
+    put(keys[index], node.exists() ? std::optional(std::move(node.data)) : std::nullopt,
+        node.stat.version);
   }
   co_return Error();
 }
 
+void RecordStore::put(const std::string& key, std::optional<std::string> value,
+                      store::Version version) {
+  snapshot_.reset();
+  versions_.erase(key);
+  if (const auto old = records_.extract(key)) {
+    bytes_ -= old.mapped().size();
+  }
+  if (value) {
+    bytes_ += value->size();
+    records_[key] = *std::move(value);
+    versions_[key] = version;
+  }
+}
+
 Task<> RecordStore::ensure_parent() {
-  if (std::exchange(has_parent_, true)) {
+  if (parent_version_) {
     co_return;
   }
+  parent_version_.emplace();
   // Either may be there. If one is missing afterwards, the write below it meets a conflict.
   for (const std::string& path : std::array<std::string, 2>{paths::modules, parent_}) {
     WriteGroup creation{store::Op::create(path)};
@@ -99,10 +107,12 @@ void RecordStore::stage(Edits edits) {
                  "the bytes that it writes at once");
 }
 
-std::shared_ptr<const Records> RecordStore::snapshot() {
-  if (!staged_.empty()) {
+std::shared_ptr<const Records> RecordStore::snapshot(bool with_staged) {
+  if (with_staged && !staged_.empty()) {
     auto draft = std::make_shared<Records>(records_);
-    edit(*draft, staged_);
+    for (const auto& [key, value] : staged_) {
+      value ? void((*draft)[key] = *value) : void(draft->erase(key));
+    }
     return draft;
   }
   return snapshot_ ? snapshot_ : snapshot_ = std::make_shared<const Records>(records_);
@@ -127,28 +137,27 @@ Task<WriteOutcome> RecordStore::try_commit(WriteGroup action, Rounds rounds) {
     throw ProposalRefused(obstacle_.empty() ? "its writes keep meeting conflicts" : obstacle_);
   }
   co_await ensure_parent();
-  // The records go last, so that a lost reply is resolved by a znode that nobody else writes.
   const WriteGroup own = staged_writes();
   action.insert(action.end(), own.begin(), own.end());
+  // A lost reply is resolved by the last write, and this one nobody else makes.
+  action.push_back(store::Op::set(parent_, "", parent_version_.value()));
   const WriteOutcome outcome = co_await term_.commit_one(std::move(action), rounds);
   if (outcome == WriteOutcome::Impossible) {
     throw ProposalRefused("an ACL forbids one of its writes");
   }
   if (outcome == WriteOutcome::Conflict) {
     // Not thrown yet: the action must first read again what it may have written.
-    const Error error = co_await load();
+    std::vector<std::string> keys;
+    std::ranges::transform(staged_, std::back_inserter(keys), &Edits::value_type::first);
+    const Error error = co_await read(std::move(keys));
     obstacle_ =
         staged_writes() != own ? "someone else has changed a record that it writes" : error.message;
     co_return outcome;
   }
-  for (const auto& [key, value] : staged_) {
-    const auto old = records_.find(key);
-    bytes_ += (value ? value->size() : 0) - (old != records_.end() ? old->second.size() : 0);
-    value ? void(versions_[key] = old != records_.end() ? versions_[key].next() : store::Version())
-          : void(versions_.erase(key));
+  parent_version_ = parent_version_.value().next();
+  for (auto& [key, value] : std::exchange(staged_, {})) {
+    put(key, std::move(value), versions_.contains(key) ? versions_[key].next() : store::Version());
   }
-  edit(records_, std::exchange(staged_, {}));
-  snapshot_.reset();
   co_return outcome;
 }
 
@@ -158,7 +167,8 @@ Task<std::vector<WriteOutcome>> RecordStore::commit_with(std::vector<WriteGroup>
   for (std::size_t index = 0; index < groups.size() && !staged_.empty(); ++index) {
     action.insert(action.end(), groups[index].begin(), groups[index].end());
   }
-  if (!action.empty() && bytes_of(action) + bytes_of(staged_writes()) <= max_group_bytes) {
+  if (!action.empty() &&
+      bytes_of(action) + bytes_of(staged_writes()) + room_for_parent <= max_group_bytes) {
     const WriteOutcome outcome = co_await try_commit(std::move(action), rounds);
     co_return std::vector(groups.size(), outcome);
   }

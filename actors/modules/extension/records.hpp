@@ -32,8 +32,7 @@ public:
   void drop_staged() { staged_.clear(); }
   /// Whether what was last staged has been written.
   [[nodiscard]] bool landed() const { return attempts_ > 0 && staged_.empty(); }
-  /// The records with what is staged.
-  [[nodiscard]] std::shared_ptr<const Records> snapshot();
+  [[nodiscard]] std::shared_ptr<const Records> snapshot(bool with_staged);
 
   /// Commits an action's writes, and what is staged with them. Throws ProposalRefused.
   Task<std::vector<WriteOutcome>> commit_with(std::vector<WriteGroup> groups, Rounds rounds);
@@ -42,11 +41,15 @@ public:
 
 private:
   [[nodiscard]] WriteGroup staged_writes() const;
+  /// Takes the parent and these records as the store has them.
+  Task<Error> read(std::vector<std::string> keys);
+  void put(const std::string& key, std::optional<std::string> value, store::Version version);
   Task<WriteOutcome> try_commit(WriteGroup action, Rounds rounds);
 
   Term& term_;
   std::string parent_;
-  bool has_parent_ = false;
+  /// Absent while there is no parent.
+  std::optional<store::Version> parent_version_;
   Records records_;
   std::map<std::string, store::Version> versions_;
   std::size_t bytes_ = 0;

@@ -16,6 +16,9 @@
 #include <utility>
 #include <vector>
 
+// Visible, so that a program and its shared libraries agree on each event's Kind.
+#pragma GCC visibility push(default)
+
 namespace regent {
 
 /// What a controller is busy with, named and numbered as in Kafka's metrics.
@@ -284,3 +287,5 @@ struct ReplicaTransition {
 [[nodiscard]] std::string_view to_string(ReplicaStatus status);
 
 } // namespace regent
+
+#pragma GCC visibility pop

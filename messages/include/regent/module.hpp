@@ -90,9 +90,9 @@ struct ProposalOutcome {
 
 /// What a handler wants done. All of it is optional.
 ///
-/// The records land together, in the same multi as all of the action's writes. If those are too
-/// many for one, the records land first. They are written unless every item of the action is
-/// refused; an election that changes nothing is no refusal.
+/// The records land together, in the same multi as the action's writes. They are written unless
+/// every item of the action is refused; an election that changes nothing is no refusal. If all that
+/// is too much for one multi, the records land first, and stay whatever becomes of the action.
 struct Proposal {
   /// Later releases may add alternatives.
   using Action = std::variant<std::monostate, CreateTopics, CreatePartitions, DeleteTopics,
@@ -110,7 +110,8 @@ struct Proposal {
   static constexpr std::size_t max_records = 10'000;
   static constexpr std::size_t max_posts = 10'000;
 
-  /// Checked as the same admin request is. Its timeout is not used.
+  /// Checked as the same admin request is. Its timeout is not used. A topic that it creates
+  /// enters the view with a later TopicChange.
   Action action{};
   /// Nothing as the value removes the record. A key is spelt as a topic's name is.
   std::map<std::string, std::optional<std::string>> records{};
@@ -182,7 +183,8 @@ class Declarations {
 public:
   Declarations(Self& self, detail::ModuleParts& parts) : self_(&self), parts_(&parts) {}
 
-  /// One of your own, or one of <regent/events.hpp> once the controller has handled it.
+  /// One of your own, or one of <regent/events.hpp> once the controller has handled it. Those that
+  /// begin or end a term, and those for another module, do not come.
   template <class Event, class Handler>
   void event(Handler handler) {
     parts_->events.emplace_back(&ControllerEvent::kind_of<Event>(),
@@ -203,12 +205,16 @@ public:
   }
 
   /// A timer, which queues an event that the module handles.
-  void every(std::chrono::milliseconds interval, ControllerEvent event) {
-    every([=](const ClusterSettings&) { return Schedule{interval, interval}; }, std::move(event));
+  template <class Event>
+  void every(std::chrono::milliseconds interval, Event event) {
+    every([=](const ClusterSettings&) { return Schedule{interval, interval}; }, event);
   }
   /// This one starts again when a change of settings changes its interval.
-  void every(std::function<Schedule(const ClusterSettings&)> schedule, ControllerEvent event) {
-    parts_->timers.push_back({std::move(schedule), std::move(event)});
+  template <class Event>
+  void every(std::function<Schedule(const ClusterSettings&)> schedule, Event event) {
+    static_assert(std::is_nothrow_copy_constructible_v<Event>,
+                  "the controller copies it each time");
+    parts_->timers.push_back({std::move(schedule), event});
   }
 
   /// The handler gives an Answered<Request>.

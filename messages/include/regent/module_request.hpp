@@ -61,6 +61,8 @@ struct FormWriter {
     } else if constexpr (std::same_as<T, TopicPartition>) {
       (*this)(value.topic);
       (*this)(value.partition);
+    } else if constexpr (std::same_as<T, TopicId>) {
+      std::ranges::for_each(value.bytes, std::ref(*this));
     } else if constexpr (!std::is_empty_v<T>) {
       std::apply([this](const auto&... field) { ((*this)(field), ...); }, T::fields(value));
     }
@@ -92,13 +94,16 @@ struct FormReader {
     } else if constexpr (requires { typename T::Value; }) {
       value = T(next<typename T::Value>());
     } else if constexpr (std::ranges::range<T>) {
-      static_assert(!std::is_empty_v<typename T::value_type>, "each item must take a byte");
       value.clear();
-      for (auto left = next<std::uint32_t>(); left > 0 && !broken; --left) {
+      auto left = next<std::uint32_t>();
+      broken = broken || left > bytes.size();
+      for (; left > 0 && !broken; --left) {
         value.push_back(next<typename T::value_type>());
       }
     } else if constexpr (std::same_as<T, TopicPartition>) {
       value = {next<std::string>(), next<PartitionId>()};
+    } else if constexpr (std::same_as<T, TopicId>) {
+      std::ranges::for_each(value.bytes, std::ref(*this));
     } else if constexpr (!std::is_empty_v<T>) {
       std::apply([this](auto&... field) { ((*this)(field), ...); }, T::fields(value));
     }

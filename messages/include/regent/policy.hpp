@@ -30,7 +30,7 @@ struct LeaderQuestion {
   /// The first candidate. In a preferred election that the first replica cannot win, the leader.
   BrokerId by_default;
   const Membership& members;
-  /// Of the policy's module.
+  /// Of the policy's module. In an ElectLeaders that it proposes, with that proposal's edits.
   const Records& records;
 };
 
