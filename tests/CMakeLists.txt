@@ -51,6 +51,7 @@ endforeach()
 
 # The wire's fuzz target starts from the samples of the wire's own suite.
 target_sources(test_fuzz PRIVATE wire/samples.cpp)
+target_sources(test_modules PRIVATE controller/cluster.cpp)
 
 add_subdirectory(soak)
 
@@ -77,6 +78,8 @@ foreach(library IN ITEMS regent regent_logic)
     message(FATAL_ERROR "${library} must not link ${CMAKE_MATCH_0}")
   endif()
 endforeach()
+
+add_dependencies(test_modules custom_controller)
 
 # These drive the program itself, or install it.
 foreach(suite IN ITEMS daemon differential ensemble hand_back kafka limits monitor package scenarios

@@ -62,6 +62,18 @@ TEST_CASE("The example builds and runs against an install that has been moved", 
   }
 }
 
+TEST_CASE("The custom controller builds and runs against an install", "[.slow]") {
+  const TempDir scratch("custom");
+  step({"cmake", "--install", binary_dir(), "--prefix", scratch / "prefix"});
+  const fs::path folder = scratch / "build";
+  step({"cmake", "-S", scratch / "prefix/share/doc/regent/examples/custom_controller", "-B", folder,
+        "-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + (scratch / "prefix").string()});
+  build(folder);
+  CHECK_THAT(read_file(folder / "build.ninja"), !Catch::Contains(source_dir().string() + "/"));
+  CHECK_THAT(step({folder / "custom_controller"}), Catch::Contains("policy of quarantine chose 2"));
+  CHECK(step({folder / "quarantine_test"}) == "passed\n");
+}
+
 TEST_CASE("The example builds and runs with Regent fetched from a git URL", "[.slow]") {
   const TempDir scratch("fetch");
   std::string commit = step({"git", "-C", source_dir(), "rev-parse", "HEAD"});
