@@ -33,8 +33,7 @@ void maintenance_moves_leaders(Cluster& cluster) {
 
 void records_survive_a_failover(Cluster& cluster) {
   cluster.bounce(2);
-  cluster.expect_event(
-      EventMatch<event::BrokerChange>().containing("on 2 OnlineReplica -> Offline"));
+  cluster.expect_event({.texts = {"jobs-0 on 2 OnlineReplica -> OfflineReplica"}});
   cluster.expect_event(EventMatch<event::BrokersFailed>().containing("[2]"));
   cluster.bounce(2);
   cluster.replicate();

@@ -162,7 +162,7 @@ struct ModuleCall {
   }
 };
 
-/// Asks the active controller how the modules that it was given have fared in this term.
+/// Asks the active controller how its modules, automatic balancing first, have fared in this term.
 struct DescribeModules {
   static constexpr auto module = "regent";
   static constexpr bool repeatable = true;
