@@ -34,9 +34,15 @@ void Writer::write(const std::string& text) {
   out_->append(text);
 }
 
-void Writer::write(const Blob& blob) {
+void Writer::write(Blob<const Bytes> blob) {
   write_length(blob.bytes.size(), Width::Long);
   out_->append(blob.bytes);
+}
+
+void Writer::write(std::chrono::milliseconds duration) {
+  using Range = std::numeric_limits<std::int32_t>;
+  write(static_cast<std::int32_t>(
+      std::clamp<std::int64_t>(duration.count(), Range::min(), Range::max())));
 }
 
 void Writer::write(const TopicId& id) {
@@ -82,8 +88,16 @@ void Reader::read(std::string& text) {
   read_content(text, read_length(Width::Short, false).value_or(0));
 }
 
-void Reader::read(Blob& blob) {
+void Reader::read(Blob<Bytes> blob) {
   blob.bytes = take(read_length(Width::Long, false).value_or(0));
+}
+
+void Reader::read(std::chrono::milliseconds& duration) {
+  duration = std::chrono::milliseconds(next<std::int32_t>());
+}
+
+void Reader::read(TimeOfDay& time) {
+  time = TimeOfDay(std::chrono::milliseconds(next<std::int64_t>()));
 }
 
 void Reader::read(TopicId& id) {
@@ -101,14 +115,8 @@ std::optional<std::size_t> Reader::read_length(Width width, bool nullable) {
   std::int64_t length = 0;
   if (flexible_) {
     length = std::int64_t{read_varint()} - 1;
-  } else if (width == Width::Short) {
-    std::int16_t number = 0;
-    read(number);
-    length = number;
   } else {
-    std::int32_t number = 0;
-    read(number);
-    length = number;
+    length = width == Width::Short ? next<std::int16_t>() : next<std::int32_t>();
   }
 
   if (length < -1 || std::cmp_greater(length, rest_.size())) {
@@ -125,8 +133,7 @@ std::optional<std::size_t> Reader::read_length(Width width, bool nullable) {
 std::uint32_t Reader::read_varint() {
   std::uint64_t value = 0;
   for (std::uint32_t shift = 0; shift < 32; shift += varint_bits) {
-    std::uint8_t byte = 0;
-    read(byte);
+    const auto byte = next<std::uint8_t>();
     value |= std::uint64_t{byte % varint_more} << shift;
     if (byte < varint_more && std::in_range<std::uint32_t>(value)) {
       return static_cast<std::uint32_t>(value);

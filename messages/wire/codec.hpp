@@ -9,7 +9,9 @@
 #include <regent/ids.hpp>
 
 #include <array>
+#include <chrono>
 #include <concepts>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -21,7 +23,13 @@ template <class T>
 concept Enum = std::is_enum_v<T>;
 
 template <class T, class Walker>
-concept Structure = requires(T& value, Walker& walker) { T::fields(value, walker); };
+concept Structure = requires(T& value, Walker& walker) { fields_of(value, walker); };
+
+/// Only what has a length can be null.
+template <class T>
+concept Sized = requires(T& value) { value.size(); };
+
+using TimeOfDay = std::chrono::sys_time<std::chrono::milliseconds>;
 
 /// Outside flexible versions, a string's length takes two bytes and any other four.
 enum class Width : std::uint8_t { Short, Long };
@@ -34,27 +42,7 @@ public:
   /// Appends to `out`. Fails at a version that `api` does not describe.
   Writer(Bytes& out, const Api& api, Version version);
 
-  template <class T>
-  void operator()(const T& value, Versions present = always) {
-    if (present.contains(version_)) {
-      write(value);
-    }
-  }
-
-  template <class T>
-  void operator()(const std::optional<T>& value, Versions present = always,
-                  Versions nullable = always) {
-    if (!present.contains(version_)) {
-      return;
-    }
-    if (value) {
-      write(*value);
-    } else if (nullable.contains(version_)) {
-      write_length(std::nullopt, length_width<T>);
-    } else {
-      fail("a field is null that cannot be");
-    }
-  }
+  void operator()(const auto&... fields) { (write(fields), ...); }
 
   [[nodiscard]] const Error& error() const { return error_; }
 
@@ -86,6 +74,37 @@ private:
     }
   }
 
+  template <class T>
+  void write(Versioned<T> field) {
+    if (field.present.contains(version_)) {
+      write(field.value);
+    }
+  }
+
+  template <class T>
+  void write(NullableAt<T> field) {
+    write(field.value, field.nullable);
+  }
+
+  template <class T>
+  void write(const std::optional<T>& value, Versions nullable = always) {
+    if constexpr (!Sized<T>) {
+      write(value ? std::vector{*value} : std::vector<T>());
+    } else if (value) {
+      write(*value);
+    } else if (nullable.contains(version_)) {
+      write_length(std::nullopt, length_width<T>);
+    } else {
+      fail("a field is null that cannot be");
+    }
+  }
+
+  /// Null, as beside an error, is written as the default.
+  template <class T>
+  void write(const std::shared_ptr<const T>& value) {
+    value ? write(*value) : write(T{});
+  }
+
   template <class Row>
   void write(const Generated<Row>& rows) {
     write_length(rows.count, Width::Long);
@@ -98,14 +117,16 @@ private:
 
   template <Structure<Writer> T>
   void write(const T& value) {
-    T::fields(value, *this);
+    fields_of(value, *this);
     if (flexible_) {
       out_->push_back(0);
     }
   }
 
   void write(const std::string& text);
-  void write(const Blob& blob);
+  void write(Blob<const Bytes> blob);
+  void write(std::chrono::milliseconds duration);
+  void write(TimeOfDay time) { write(time.time_since_epoch().count()); }
   void write(const TopicId& id);
   void write_length(std::optional<std::size_t> length, Width width);
   void fail(std::string_view cause);
@@ -122,24 +143,7 @@ public:
   /// Fails at a version that `api` does not describe.
   Reader(std::string_view in, const Api& api, Version version);
 
-  template <class T>
-  void operator()(T& value, Versions present = always) {
-    if (present.contains(version_)) {
-      read(value);
-    }
-  }
-
-  template <class T>
-  void operator()(std::optional<T>& value, Versions present = always, Versions nullable = always) {
-    if (!present.contains(version_)) {
-      return;
-    }
-    if (const auto length = read_length(length_width<T>, nullable.contains(version_))) {
-      read_content(value.emplace(), *length);
-    } else {
-      value.reset();
-    }
-  }
+  void operator()(auto&&... fields) { (read(fields), ...); }
 
   /// Does nothing outside flexible versions.
   void skip_tagged_fields();
@@ -148,6 +152,13 @@ public:
   [[nodiscard]] const Error& error() const { return error_; }
 
 private:
+  template <class T>
+  T next() {
+    T value{};
+    read(value);
+    return value;
+  }
+
   template <std::integral T>
   void read(T& value) {
     std::uint64_t bits = 0;
@@ -159,16 +170,12 @@ private:
 
   template <Enum T>
   void read(T& value) {
-    std::underlying_type_t<T> number{};
-    read(number);
-    value = static_cast<T>(number);
+    value = static_cast<T>(next<std::underlying_type_t<T>>());
   }
 
   template <class Tag, class Rep>
   void read(Strong<Tag, Rep>& id) {
-    Rep number{};
-    read(number);
-    id = Strong<Tag, Rep>(number);
+    id = Strong<Tag, Rep>(next<Rep>());
   }
 
   template <class T>
@@ -176,9 +183,38 @@ private:
     read_content(values, read_length(Width::Long, false).value_or(0));
   }
 
+  template <class T>
+  void read(Versioned<T> field) {
+    if (field.present.contains(version_)) {
+      read(field.value);
+    }
+  }
+
+  template <class T>
+  void read(NullableAt<T> field) {
+    read(field.value, field.nullable);
+  }
+
+  template <class T>
+  void read(std::optional<T>& value, Versions nullable = always) {
+    if constexpr (!Sized<T>) {
+      const auto values = next<std::vector<T>>();
+      value = values.empty() ? std::nullopt : std::optional(values.front());
+    } else if (const auto length = read_length(length_width<T>, nullable.contains(version_))) {
+      read_content(value.emplace(), *length);
+    } else {
+      value.reset();
+    }
+  }
+
+  template <class T>
+  void read(std::shared_ptr<const T>& value) {
+    value = std::make_shared<const T>(next<T>());
+  }
+
   template <Structure<Reader> T>
   void read(T& value) {
-    T::fields(value, *this);
+    fields_of(value, *this);
     skip_tagged_fields();
     if constexpr (requires { value.name.size() * value.partitions.size(); }) {
       admit_topic(value.name.size(), value.partitions.size());
@@ -187,14 +223,17 @@ private:
 
   template <class T>
   void read_content(std::vector<T>& values, std::size_t count) {
-    admit(count, Structure<T, Reader> || std::same_as<T, std::string>);
+    constexpr bool is_pointer = requires { typename T::element_type; };
+    admit(count, Structure<T, Reader> || is_pointer || std::same_as<T, std::string>);
     while (values.size() < count && !error_) {
       read(values.emplace_back());
     }
   }
 
   void read(std::string& text);
-  void read(Blob& blob);
+  void read(Blob<Bytes> blob);
+  void read(std::chrono::milliseconds& duration);
+  void read(TimeOfDay& time);
   void read(TopicId& id);
   void read_content(std::string& text, std::size_t length);
   /// Absent for null, and after a failure. Never more than the bytes that are left.

@@ -10,9 +10,7 @@ namespace {
 constexpr Api header_api{.name = "header", .versions = always, .flexible = {1, 0}};
 
 void header_fields(auto& header, auto& field) {
-  field(header.key);
-  field(header.version);
-  field(header.correlation);
+  field(header.key, header.version, header.correlation);
   if (header.key != ApiKey::ControlledShutdown || header.version != 0) {
     field(header.client_id);
   }

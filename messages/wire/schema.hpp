@@ -1,15 +1,15 @@
 // The terms in which a message is declared. A message is a plain struct with one list of fields, in
 // wire order, that both the Writer and the Reader walk:
 //
-//   static void fields(auto& m, auto& field) {
-//     field(m.broker);
-//     field(m.broker_epoch, since(2));  // At other versions it keeps its default.
-//   }
+//   static void fields(auto& m, auto& field) { field(m.broker, since(2, m.broker_epoch)); }
 //
 // A member's type decides its encoding: integers, enums and strong ids by their width, a vector as
-// an array, an optional as nullable, and a struct by its own list.
+// an array, a struct by its own list, and a pointer as what it points to. An optional string or
+// array is nullable, and any other optional an array of at most one. A duration takes 32 bits of
+// milliseconds, and a time of day 64.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -43,6 +43,56 @@ inline constexpr Versions always;
 
 [[nodiscard]] constexpr Versions until(Version last) {
   return {.max = last};
+}
+
+/// A field that only some versions have. At the others it keeps its default.
+template <class T>
+struct Versioned {
+  Versions present;
+  T& value;
+};
+
+template <class T>
+[[nodiscard]] Versioned<T> since(Version first, T& value) {
+  return {since(first), value};
+}
+
+template <class T>
+[[nodiscard]] Versioned<T> until(Version last, T& value) {
+  return {until(last), value};
+}
+
+/// An optional field that only some versions allow to be null.
+template <class T>
+struct NullableAt {
+  Versions nullable;
+  T& value;
+};
+
+template <class T>
+[[nodiscard]] NullableAt<T> nullable_since(Version first, T& value) {
+  return {since(first), value};
+}
+
+/// Kafka's `bytes`, which has a wider length than a string.
+template <class T>
+struct Blob {
+  T& bytes;
+};
+
+template <class T>
+[[nodiscard]] Blob<T> blob(T& bytes) {
+  return {bytes};
+}
+
+/// `T`, whether it is being written or read.
+template <class Given, class T>
+concept Is = std::same_as<const Given, const T>;
+
+/// Walks a structure's own list. A public type has none, and gets an overload of this instead.
+template <class T>
+auto fields_of(T& m, auto& field) -> decltype(T::fields(m, field)) {
+  T::fields(m, field);
 }
 
 /// Numbered as on Kafka's wire. A peer may send a key that is not listed here.
@@ -99,11 +149,6 @@ struct Api {
   Versions versions;
   /// Those with compact lengths and tagged fields.
   Versions flexible;
-};
-
-/// Kafka's `bytes`, which has a wider length than a string.
-struct Blob {
-  Bytes bytes;
 };
 
 /// An array that is only ever written. Its rows are made one at a time in the same place, so that a

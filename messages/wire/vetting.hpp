@@ -19,10 +19,7 @@ template <class Row>
 
 class Vetter {
 public:
-  template <class T, class... Ranges>
-  void operator()(const T& value, Ranges... /*versions*/) {
-    vet(value);
-  }
+  void operator()(const auto&... fields) { (vet(fields), ...); }
 
   [[nodiscard]] const Error& error() const { return error_; }
 
@@ -34,14 +31,12 @@ private:
     limit(value, Explanation::Wait::Kind::SetAside, "kind of wait");
   }
 
-  void vet(const WholeMembership& members) {
-    error_ = error_ ? error_ : vet_brokers(members.brokers);
-  }
+  void vet(const Membership& members) { error_ = error_ ? error_ : vet_brokers(members.brokers); }
 
   template <class T>
   void vet(const T& value) {
     if constexpr (Structure<T, Vetter>) {
-      T::fields(value, *this);
+      fields_of(value, *this);
     }
   }
 
@@ -57,6 +52,18 @@ private:
     if (value) {
       vet(*value);
     }
+  }
+
+  template <class T>
+  void vet(const std::shared_ptr<const T>& value) {
+    if (value) {
+      vet(*value);
+    }
+  }
+
+  template <class T>
+  void vet(const Versioned<T>& field) {
+    vet(field.value);
   }
 
   template <Enum T>

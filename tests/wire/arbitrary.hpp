@@ -14,47 +14,43 @@
 #include <random>
 #include <tuple>
 
-namespace regent::wire::test {
+namespace regent::wire {
 
-/// Each request, and then its response.
-using AllMessages = std::tuple<
-    LeaderAndIsrRequest, LeaderAndIsrResponse, StopReplicaRequest, StopReplicaResponse,
-    UpdateMetadataRequest, UpdateMetadataResponse, ControlledShutdownRequest,
-    ControlledShutdownResponse, AlterPartitionRequest, AlterPartitionResponse,
-    AllocateProducerIdsRequest, AllocateProducerIdsResponse, CreateTopicsRequest,
-    CreateTopicsResponse, DeleteTopicsRequest, DeleteTopicsResponse, CreatePartitionsRequest,
-    CreatePartitionsResponse, ElectLeadersRequest, ElectLeadersResponse,
-    AlterPartitionReassignmentsRequest, AlterPartitionReassignmentsResponse,
-    ListPartitionReassignmentsRequest, ListPartitionReassignmentsResponse, UpdateFeaturesRequest,
-    UpdateFeaturesResponse, AlterUserScramCredentialsRequest, AlterUserScramCredentialsResponse,
-    ApiVersionsRequest, ApiVersionsResponse, ListGroupsRequest, ListGroupsResponse,
-    ListTransactionsRequest, ListTransactionsResponse, DescribeLogDirsRequest,
-    DescribeLogDirsResponse, AlterReplicaLogDirsRequest, AlterReplicaLogDirsResponse,
-    DescribeConfigsRequest, DescribeConfigsResponse, AlterConfigsRequest, AlterConfigsResponse,
-    IncrementalAlterConfigsRequest, IncrementalAlterConfigsResponse, ClusterStateRequest,
-    ClusterStateResponse, ChangesRequest, ChangesResponse, ExplainRequest, ExplainResponse,
-    HostedControlRequest, HostedControlResponse>;
-
-/// Sets every field that the version has.
+/// Sets every field that the version has. It is beside the other walkers, so that it finds the same
+/// overloads of fields_of.
 class Arbitrary {
 public:
   Arbitrary(std::uint64_t seed, Version version) : random_(seed), version_(version) {}
 
+  void operator()(auto&&... fields) { (fill(fields), ...); }
+
+private:
   template <class T>
-  void operator()(T& value, Versions present = always) {
-    if (present.contains(version_)) {
-      fill(value);
+  void fill(Versioned<T>& field) {
+    if (field.present.contains(version_)) {
+      fill(field.value);
     }
   }
 
   template <class T>
-  void operator()(std::optional<T>& value, Versions present = always, Versions nullable = always) {
-    if (present.contains(version_) && (!nullable.contains(version_) || random_() % 4 != 0)) {
+  void fill(NullableAt<T>& field) {
+    fill(field.value, field.nullable);
+  }
+
+  template <class T>
+  void fill(std::optional<T>& value, Versions nullable = always) {
+    if (!nullable.contains(version_) || random_() % 4 != 0) {
       fill(value.emplace());
     }
   }
 
-private:
+  template <class T>
+  void fill(std::shared_ptr<const T>& value) {
+    const auto made = std::make_shared<T>();
+    fill(*made);
+    value = made;
+  }
+
   template <class T>
   void fill(T& value) {
     if constexpr (std::same_as<T, bool>) {
@@ -65,7 +61,7 @@ private:
     } else if constexpr (std::integral<T>) {
       value = static_cast<T>(random_());
     } else {
-      T::fields(value, *this);
+      fields_of(value, *this);
     }
   }
 
@@ -90,7 +86,15 @@ private:
     }
   }
 
-  void fill(Blob& blob) { fill(blob.bytes); }
+  void fill(Blob<Bytes>& blob) { fill(blob.bytes); }
+
+  void fill(std::chrono::milliseconds& duration) {
+    duration = std::chrono::milliseconds(static_cast<std::int32_t>(random_()));
+  }
+
+  void fill(TimeOfDay& time) {
+    time = TimeOfDay(std::chrono::milliseconds(static_cast<std::int64_t>(random_())));
+  }
 
   void fill(TopicId& id) {
     for (std::uint8_t& byte : id.bytes) {
@@ -101,6 +105,29 @@ private:
   std::mt19937_64 random_;
   Version version_;
 };
+
+} // namespace regent::wire
+
+namespace regent::wire::test {
+
+/// Each request, and then its response.
+using AllMessages = std::tuple<
+    LeaderAndIsrRequest, LeaderAndIsrResponse, StopReplicaRequest, StopReplicaResponse,
+    UpdateMetadataRequest, UpdateMetadataResponse, ControlledShutdownRequest,
+    ControlledShutdownResponse, AlterPartitionRequest, AlterPartitionResponse,
+    AllocateProducerIdsRequest, AllocateProducerIdsResponse, CreateTopicsRequest,
+    CreateTopicsResponse, DeleteTopicsRequest, DeleteTopicsResponse, CreatePartitionsRequest,
+    CreatePartitionsResponse, ElectLeadersRequest, ElectLeadersResponse,
+    AlterPartitionReassignmentsRequest, AlterPartitionReassignmentsResponse,
+    ListPartitionReassignmentsRequest, ListPartitionReassignmentsResponse, UpdateFeaturesRequest,
+    UpdateFeaturesResponse, AlterUserScramCredentialsRequest, AlterUserScramCredentialsResponse,
+    ApiVersionsRequest, ApiVersionsResponse, ListGroupsRequest, ListGroupsResponse,
+    ListTransactionsRequest, ListTransactionsResponse, DescribeLogDirsRequest,
+    DescribeLogDirsResponse, AlterReplicaLogDirsRequest, AlterReplicaLogDirsResponse,
+    DescribeConfigsRequest, DescribeConfigsResponse, AlterConfigsRequest, AlterConfigsResponse,
+    IncrementalAlterConfigsRequest, IncrementalAlterConfigsResponse, ClusterStateRequest,
+    ClusterStateResponse, ChangesRequest, ChangesResponse, ExplainRequest, ExplainResponse,
+    ModuleCallRequest, ModuleCallResponse, HostedControlRequest, HostedControlResponse>;
 
 template <class Message>
 [[nodiscard]] Message arbitrary(std::uint64_t seed, Version version) {

@@ -113,7 +113,7 @@ TEST_CASE("tagged fields are skipped at every level") {
   REQUIRE(message);
   REQUIRE(message->remaining.size() == 1);
   CHECK(message->remaining[0].topic == "a");
-  CHECK(message->remaining[0].index == PartitionId(5));
+  CHECK(message->remaining[0].partition == PartitionId(5));
 }
 
 TEST_CASE("what a version cannot hold is not encoded") {

@@ -252,7 +252,8 @@ TEST_CASE("a number that names no state or kind is refused in every message") {
 TEST_CASE("brokers can be found in whatever order they were sent") {
   const LeaderAndIsr sent{.members = std::make_shared<const Membership>(
                               Membership{.brokers = {{.id = BrokerId(3)}, {.id = BrokerId(1)}}})};
-  const auto got = std::get<LeaderAndIsr>(*from_hosted(to_hosted(ControlRequest(sent))));
+  const Bytes body = *encode(to_hosted(ControlRequest(sent)), 0);
+  const auto got = std::get<LeaderAndIsr>(*from_hosted(*decode<HostedControlRequest>(body, 0)));
   CHECK(got.members->find(BrokerId(1)) != nullptr);
   CHECK(got.members->find(BrokerId(3)) != nullptr);
 }

@@ -32,23 +32,14 @@ struct ListingResponse {
     std::int32_t port = 0;
     std::optional<std::string> rack;
 
-    static void fields(auto& m, auto& field) {
-      field(m.id);
-      field(m.host);
-      field(m.port);
-      field(m.rack);
-    }
+    static void fields(auto& m, auto& field) { field(m.id, m.host, m.port, m.rack); }
   };
 
   std::vector<Node> nodes;
   BrokerId controller;
   std::int32_t topic_count = 0;
 
-  static void fields(auto& m, auto& field) {
-    field(m.nodes);
-    field(m.controller);
-    field(m.topic_count);
-  }
+  static void fields(auto& m, auto& field) { field(m.nodes, m.controller, m.topic_count); }
 };
 
 Result<BrokerList> nodes_in(const Result<wire::Bytes>& payload) {

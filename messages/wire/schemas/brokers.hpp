@@ -1,13 +1,7 @@
 // What brokers ask of their controller.
 #pragma once
 
-#include "messages/wire/schema.hpp"
-
-#include <regent/cluster.hpp>
-#include <regent/error.hpp>
-
-#include <optional>
-#include <vector>
+#include "messages/wire/schemas/common.hpp"
 
 namespace regent::wire {
 
@@ -17,6 +11,17 @@ inline constexpr Api allocate_producer_ids_api{
 inline constexpr Api controlled_shutdown_api{
     ApiKey::ControlledShutdown, "ControlledShutdown", {0, 3}, since(3)};
 
+template <class Partition>
+struct AlterPartitionTopic {
+  std::string name;
+  TopicId id;
+  std::vector<Partition> partitions;
+
+  static void fields(auto& m, auto& field) {
+    field(until(1, m.name), since(2, m.id), m.partitions);
+  }
+};
+
 struct AlterPartitionRequest {
   static constexpr Api api = alter_partition_api;
 
@@ -24,10 +29,7 @@ struct AlterPartitionRequest {
     BrokerId id;
     BrokerEpoch epoch = unknown_broker_epoch;
 
-    static void fields(auto& m, auto& field) {
-      field(m.id);
-      field(m.epoch);
-    }
+    static void fields(auto& m, auto& field) { field(m.id, m.epoch); }
   };
 
   struct Partition {
@@ -39,36 +41,16 @@ struct AlterPartitionRequest {
     PartitionEpoch partition_epoch;
 
     static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.leader_epoch);
-      field(m.isr, until(2));
-      field(m.isr_with_epochs, since(3));
-      field(m.recovery, since(1));
-      field(m.partition_epoch);
-    }
-  };
-
-  struct Topic {
-    std::string name;
-    TopicId id;
-    std::vector<Partition> partitions;
-
-    static void fields(auto& m, auto& field) {
-      field(m.name, until(1));
-      field(m.id, since(2));
-      field(m.partitions);
+      field(m.index, m.leader_epoch, until(2, m.isr), since(3, m.isr_with_epochs),
+            since(1, m.recovery), m.partition_epoch);
     }
   };
 
   BrokerId broker;
   BrokerEpoch broker_epoch = unknown_broker_epoch;
-  std::vector<Topic> topics;
+  std::vector<AlterPartitionTopic<Partition>> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.broker);
-    field(m.broker_epoch);
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.broker, m.broker_epoch, m.topics); }
 };
 
 struct AlterPartitionResponse {
@@ -84,37 +66,16 @@ struct AlterPartitionResponse {
     PartitionEpoch partition_epoch;
 
     static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.error);
-      field(m.leader);
-      field(m.leader_epoch);
-      field(m.isr);
-      field(m.recovery, since(1));
-      field(m.partition_epoch);
-    }
-  };
-
-  struct Topic {
-    std::string name;
-    TopicId id;
-    std::vector<Partition> partitions;
-
-    static void fields(auto& m, auto& field) {
-      field(m.name, until(1));
-      field(m.id, since(2));
-      field(m.partitions);
+      field(m.index, m.error, m.leader, m.leader_epoch, m.isr, since(1, m.recovery),
+            m.partition_epoch);
     }
   };
 
   std::int32_t throttle_ms = 0;
   ErrorCode error = ErrorCode::None;
-  std::vector<Topic> topics;
+  std::vector<AlterPartitionTopic<Partition>> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.error);
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.error, m.topics); }
 };
 
 struct AllocateProducerIdsRequest {
@@ -123,10 +84,7 @@ struct AllocateProducerIdsRequest {
   BrokerId broker;
   BrokerEpoch broker_epoch = unknown_broker_epoch;
 
-  static void fields(auto& m, auto& field) {
-    field(m.broker);
-    field(m.broker_epoch);
-  }
+  static void fields(auto& m, auto& field) { field(m.broker, m.broker_epoch); }
 };
 
 struct AllocateProducerIdsResponse {
@@ -137,12 +95,7 @@ struct AllocateProducerIdsResponse {
   std::int64_t first = 0;
   std::int32_t count = 0;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.error);
-    field(m.first);
-    field(m.count);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.error, m.first, m.count); }
 };
 
 struct ControlledShutdownRequest {
@@ -151,32 +104,20 @@ struct ControlledShutdownRequest {
   BrokerId broker;
   BrokerEpoch broker_epoch = unknown_broker_epoch;
 
-  static void fields(auto& m, auto& field) {
-    field(m.broker);
-    field(m.broker_epoch, since(2));
-  }
+  static void fields(auto& m, auto& field) { field(m.broker, since(2, m.broker_epoch)); }
 };
+
+void fields_of(Is<TopicPartition> auto& m, auto& field) {
+  field(m.topic, m.partition);
+}
 
 struct ControlledShutdownResponse {
   static constexpr Api api = controlled_shutdown_api;
 
-  struct Partition {
-    std::string topic;
-    PartitionId index;
-
-    static void fields(auto& m, auto& field) {
-      field(m.topic);
-      field(m.index);
-    }
-  };
-
   ErrorCode error = ErrorCode::None;
-  std::vector<Partition> remaining;
+  std::vector<TopicPartition> remaining;
 
-  static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.remaining);
-  }
+  static void fields(auto& m, auto& field) { field(m.error, m.remaining); }
 };
 
 } // namespace regent::wire

@@ -1,13 +1,7 @@
 // Versions and features, and credentials, which clients change through the controller.
 #pragma once
 
-#include "messages/wire/schema.hpp"
-
-#include <regent/cluster.hpp>
-#include <regent/error.hpp>
-
-#include <optional>
-#include <vector>
+#include "messages/wire/schemas/common.hpp"
 
 namespace regent::wire {
 
@@ -23,8 +17,7 @@ struct ApiVersionsRequest {
   std::string software_version;
 
   static void fields(auto& m, auto& field) {
-    field(m.software_name, since(3));
-    field(m.software_version, since(3));
+    field(since(3, m.software_name), since(3, m.software_version));
   }
 };
 
@@ -36,22 +29,14 @@ struct ApiVersionsResponse {
     Version min = 0;
     Version max = 0;
 
-    static void fields(auto& m, auto& field) {
-      field(m.key);
-      field(m.min);
-      field(m.max);
-    }
+    static void fields(auto& m, auto& field) { field(m.key, m.min, m.max); }
   };
 
   ErrorCode error = ErrorCode::None;
   std::vector<Range> ranges;
   std::int32_t throttle_ms = 0;
 
-  static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.ranges);
-    field(m.throttle_ms, since(1));
-  }
+  static void fields(auto& m, auto& field) { field(m.error, m.ranges, since(1, m.throttle_ms)); }
 };
 
 struct UpdateFeaturesRequest {
@@ -64,34 +49,16 @@ struct UpdateFeaturesRequest {
     std::int8_t upgrade_type = 1;
 
     static void fields(auto& m, auto& field) {
-      field(m.feature);
-      field(m.level);
-      field(m.allow_downgrade, until(0));
-      field(m.upgrade_type, since(1));
+      field(m.feature, m.level, until(0, m.allow_downgrade), since(1, m.upgrade_type));
     }
   };
 
-  std::int32_t timeout_ms = 0;
+  std::chrono::milliseconds timeout{0};
   std::vector<Update> updates;
   bool validate_only = false;
 
   static void fields(auto& m, auto& field) {
-    field(m.timeout_ms);
-    field(m.updates);
-    field(m.validate_only, since(1));
-  }
-};
-
-/// For a feature, or for a user.
-struct NamedResult {
-  std::string name;
-  ErrorCode error = ErrorCode::None;
-  std::optional<std::string> message;
-
-  static void fields(auto& m, auto& field) {
-    field(m.name);
-    field(m.error);
-    field(m.message);
+    field(m.timeout, m.updates, since(1, m.validate_only));
   }
 };
 
@@ -103,12 +70,7 @@ struct UpdateFeaturesResponse {
   std::optional<std::string> message;
   std::vector<NamedResult> results;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.error);
-    field(m.message);
-    field(m.results);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.error, m.message, m.results); }
 };
 
 struct AlterUserScramCredentialsRequest {
@@ -118,35 +80,25 @@ struct AlterUserScramCredentialsRequest {
     std::string user;
     std::int8_t mechanism = 0;
 
-    static void fields(auto& m, auto& field) {
-      field(m.user);
-      field(m.mechanism);
-    }
+    static void fields(auto& m, auto& field) { field(m.user, m.mechanism); }
   };
 
   struct Upsertion {
     std::string user;
     std::int8_t mechanism = 0;
     std::int32_t iterations = 0;
-    Blob salt;
-    Blob salted_password;
+    Bytes salt;
+    Bytes salted_password;
 
     static void fields(auto& m, auto& field) {
-      field(m.user);
-      field(m.mechanism);
-      field(m.iterations);
-      field(m.salt);
-      field(m.salted_password);
+      field(m.user, m.mechanism, m.iterations, blob(m.salt), blob(m.salted_password));
     }
   };
 
   std::vector<Deletion> deletions;
   std::vector<Upsertion> upsertions;
 
-  static void fields(auto& m, auto& field) {
-    field(m.deletions);
-    field(m.upsertions);
-  }
+  static void fields(auto& m, auto& field) { field(m.deletions, m.upsertions); }
 };
 
 struct AlterUserScramCredentialsResponse {
@@ -155,10 +107,7 @@ struct AlterUserScramCredentialsResponse {
   std::int32_t throttle_ms = 0;
   std::vector<NamedResult> results;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.results);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.results); }
 };
 
 } // namespace regent::wire

@@ -1,13 +1,7 @@
 // Reading and changing the settings of topics and nodes.
 #pragma once
 
-#include "messages/wire/schema.hpp"
-
-#include <regent/cluster.hpp>
-#include <regent/error.hpp>
-
-#include <optional>
-#include <vector>
+#include "messages/wire/schemas/common.hpp"
 
 namespace regent::wire {
 
@@ -36,11 +30,7 @@ struct DescribeConfigsRequest {
     std::string name;
     std::optional<std::vector<std::string>> keys;
 
-    static void fields(auto& m, auto& field) {
-      field(m.type);
-      field(m.name);
-      field(m.keys);
-    }
+    static void fields(auto& m, auto& field) { field(m.type, m.name, m.keys); }
   };
 
   std::vector<Resource> resources;
@@ -48,9 +38,7 @@ struct DescribeConfigsRequest {
   bool include_documentation = false;
 
   static void fields(auto& m, auto& field) {
-    field(m.resources);
-    field(m.include_synonyms, since(1));
-    field(m.include_documentation, since(3));
+    field(m.resources, since(1, m.include_synonyms), since(3, m.include_documentation));
   }
 };
 
@@ -62,11 +50,7 @@ struct DescribeConfigsResponse {
     std::optional<std::string> value;
     ConfigSource source = ConfigSource::Absent;
 
-    static void fields(auto& m, auto& field) {
-      field(m.key);
-      field(m.value);
-      field(m.source);
-    }
+    static void fields(auto& m, auto& field) { field(m.key, m.value, m.source); }
   };
 
   struct Config {
@@ -81,15 +65,8 @@ struct DescribeConfigsResponse {
     std::optional<std::string> documentation;
 
     static void fields(auto& m, auto& field) {
-      field(m.key);
-      field(m.value);
-      field(m.read_only);
-      field(m.is_default, until(0));
-      field(m.source, since(1));
-      field(m.is_sensitive);
-      field(m.synonyms, since(1));
-      field(m.type, since(3));
-      field(m.documentation, since(3));
+      field(m.key, m.value, m.read_only, until(0, m.is_default), since(1, m.source), m.is_sensitive,
+            since(1, m.synonyms), since(3, m.type), since(3, m.documentation));
     }
   };
 
@@ -101,129 +78,65 @@ struct DescribeConfigsResponse {
     std::vector<Config> configs;
 
     static void fields(auto& m, auto& field) {
-      field(m.error);
-      field(m.message);
-      field(m.type);
-      field(m.name);
-      field(m.configs);
+      field(m.error, m.message, m.type, m.name, m.configs);
     }
   };
 
   std::int32_t throttle_ms = 0;
   std::vector<Resource> resources;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.resources);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.resources); }
 };
 
-struct AlteredResource {
-  ErrorCode error = ErrorCode::None;
-  std::optional<std::string> message;
-  ResourceType type = ResourceType::Topic;
-  std::string name;
-
-  static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.message);
-    field(m.type);
-    field(m.name);
-  }
-};
-
-struct AlterConfigsRequest {
-  static constexpr Api api = alter_configs_api;
-
-  struct Config {
-    std::string key;
-    std::optional<std::string> value;
-
-    static void fields(auto& m, auto& field) {
-      field(m.key);
-      field(m.value);
-    }
-  };
+template <const Api& Which, class Config>
+struct BasicAlterConfigsRequest {
+  static constexpr Api api = Which;
 
   struct Resource {
     ResourceType type = ResourceType::Topic;
     std::string name;
     std::vector<Config> configs;
 
-    static void fields(auto& m, auto& field) {
-      field(m.type);
-      field(m.name);
-      field(m.configs);
-    }
+    static void fields(auto& m, auto& field) { field(m.type, m.name, m.configs); }
   };
 
   std::vector<Resource> resources;
   bool validate_only = false;
 
-  static void fields(auto& m, auto& field) {
-    field(m.resources);
-    field(m.validate_only);
-  }
+  static void fields(auto& m, auto& field) { field(m.resources, m.validate_only); }
 };
 
-struct AlterConfigsResponse {
-  static constexpr Api api = alter_configs_api;
-
-  std::int32_t throttle_ms = 0;
-  std::vector<AlteredResource> resources;
-
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.resources);
-  }
-};
-
-struct IncrementalAlterConfigsRequest {
-  static constexpr Api api = incremental_alter_configs_api;
-
-  struct Config {
-    std::string key;
-    std::int8_t operation = 0;
-    std::optional<std::string> value;
-
-    static void fields(auto& m, auto& field) {
-      field(m.key);
-      field(m.operation);
-      field(m.value);
-    }
-  };
+template <const Api& Which>
+struct BasicAlterConfigsResponse {
+  static constexpr Api api = Which;
 
   struct Resource {
+    ErrorCode error = ErrorCode::None;
+    std::optional<std::string> message;
     ResourceType type = ResourceType::Topic;
     std::string name;
-    std::vector<Config> configs;
 
-    static void fields(auto& m, auto& field) {
-      field(m.type);
-      field(m.name);
-      field(m.configs);
-    }
+    static void fields(auto& m, auto& field) { field(m.error, m.message, m.type, m.name); }
   };
 
-  std::vector<Resource> resources;
-  bool validate_only = false;
-
-  static void fields(auto& m, auto& field) {
-    field(m.resources);
-    field(m.validate_only);
-  }
-};
-
-struct IncrementalAlterConfigsResponse {
-  static constexpr Api api = incremental_alter_configs_api;
-
   std::int32_t throttle_ms = 0;
-  std::vector<AlteredResource> resources;
+  std::vector<Resource> resources;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.resources);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.resources); }
 };
+
+struct ConfigOperation {
+  std::string key;
+  std::int8_t operation = 0;
+  std::optional<std::string> value;
+
+  static void fields(auto& m, auto& field) { field(m.key, m.operation, m.value); }
+};
+
+using AlterConfigsRequest = BasicAlterConfigsRequest<alter_configs_api, NewTopic::Config>;
+using AlterConfigsResponse = BasicAlterConfigsResponse<alter_configs_api>;
+using IncrementalAlterConfigsRequest =
+    BasicAlterConfigsRequest<incremental_alter_configs_api, ConfigOperation>;
+using IncrementalAlterConfigsResponse = BasicAlterConfigsResponse<incremental_alter_configs_api>;
 
 } // namespace regent::wire

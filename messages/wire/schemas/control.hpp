@@ -1,13 +1,7 @@
 // LeaderAndIsr, UpdateMetadata and StopReplica, from inter.broker.protocol.version 2.6 on.
 #pragma once
 
-#include "messages/wire/schema.hpp"
-
-#include <regent/cluster.hpp>
-#include <regent/error.hpp>
-
-#include <optional>
-#include <vector>
+#include "messages/wire/schemas/common.hpp"
 
 namespace regent::wire {
 
@@ -30,10 +24,8 @@ struct Addressing {
   BrokerEpoch broker_epoch = unknown_broker_epoch;
 
   static void fields(auto& m, auto& field) {
-    field(m.controller_id);
-    field(m.is_kraft_controller, since(KRaftSince));
-    field(m.controller_epoch);
-    field(m.broker_epoch);
+    field(m.controller_id, since(KRaftSince, m.is_kraft_controller), m.controller_epoch,
+          m.broker_epoch);
   }
 };
 
@@ -51,17 +43,8 @@ struct LeaderAndIsrPartition {
   LeaderRecovery recovery = LeaderRecovery::Recovered;
 
   static void fields(auto& m, auto& field) {
-    field(m.index);
-    field(m.controller_epoch);
-    field(m.leader);
-    field(m.leader_epoch);
-    field(m.isr);
-    field(m.partition_epoch);
-    field(m.replicas);
-    field(m.adding);
-    field(m.removing);
-    field(m.is_new);
-    field(m.recovery, since(6));
+    field(m.index, m.controller_epoch, m.leader, m.leader_epoch, m.isr, m.partition_epoch,
+          m.replicas, m.adding, m.removing, m.is_new, since(6, m.recovery));
   }
 };
 
@@ -70,11 +53,7 @@ struct LiveLeader {
   std::string host;
   std::int32_t port = 0;
 
-  static void fields(auto& m, auto& field) {
-    field(m.id);
-    field(m.host);
-    field(m.port);
-  }
+  static void fields(auto& m, auto& field) { field(m.id, m.host, m.port); }
 };
 
 /// `Partitions` is a vector of rows, or Generated ones.
@@ -84,11 +63,7 @@ struct TopicStates {
   TopicId id;
   Partitions partitions;
 
-  static void fields(auto& m, auto& field) {
-    field(m.name);
-    field(m.id, since(IdSince));
-    field(m.partitions);
-  }
+  static void fields(auto& m, auto& field) { field(m.name, since(IdSince, m.id), m.partitions); }
 };
 
 template <class Partitions>
@@ -104,9 +79,7 @@ struct BasicLeaderAndIsrRequest {
 
   static void fields(auto& m, auto& field) {
     Addressing<7>::fields(m.addressing, field);
-    field(m.type, since(5));
-    field(m.topics);
-    field(m.live_leaders);
+    field(since(5, m.type), m.topics, m.live_leaders);
   }
 };
 
@@ -120,21 +93,14 @@ struct LeaderAndIsrResponse {
     PartitionId index;
     ErrorCode error = ErrorCode::None;
 
-    static void fields(auto& m, auto& field) {
-      field(m.topic, until(4));
-      field(m.index);
-      field(m.error);
-    }
+    static void fields(auto& m, auto& field) { field(until(4, m.topic), m.index, m.error); }
   };
 
   struct Topic {
     TopicId id;
     std::vector<Partition> partitions;
 
-    static void fields(auto& m, auto& field) {
-      field(m.id);
-      field(m.partitions);
-    }
+    static void fields(auto& m, auto& field) { field(m.id, m.partitions); }
   };
 
   ErrorCode error = ErrorCode::None;
@@ -142,9 +108,7 @@ struct LeaderAndIsrResponse {
   std::vector<Topic> topics;
 
   static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.partitions, until(4));
-    field(m.topics, since(5));
+    field(m.error, until(4, m.partitions), since(5, m.topics));
   }
 };
 
@@ -159,14 +123,8 @@ struct UpdateMetadataPartition {
   BrokerList offline_replicas;
 
   static void fields(auto& m, auto& field) {
-    field(m.index);
-    field(m.controller_epoch);
-    field(m.leader);
-    field(m.leader_epoch);
-    field(m.isr);
-    field(m.partition_epoch);
-    field(m.replicas);
-    field(m.offline_replicas);
+    field(m.index, m.controller_epoch, m.leader, m.leader_epoch, m.isr, m.partition_epoch,
+          m.replicas, m.offline_replicas);
   }
 };
 
@@ -177,23 +135,14 @@ struct LiveBroker {
     std::string name;
     std::int16_t security_protocol = 0;
 
-    static void fields(auto& m, auto& field) {
-      field(m.port);
-      field(m.host);
-      field(m.name);
-      field(m.security_protocol);
-    }
+    static void fields(auto& m, auto& field) { field(m.port, m.host, m.name, m.security_protocol); }
   };
 
   BrokerId id;
   std::vector<Listener> listeners;
   std::optional<std::string> rack;
 
-  static void fields(auto& m, auto& field) {
-    field(m.id);
-    field(m.listeners);
-    field(m.rack);
-  }
+  static void fields(auto& m, auto& field) { field(m.id, m.listeners, m.rack); }
 };
 
 /// All of an UpdateMetadata request that is the same for every broker.
@@ -206,10 +155,7 @@ struct UpdateMetadataContent {
   std::vector<Topic> topics;
   std::vector<LiveBroker> live_brokers;
 
-  static void fields(auto& m, auto& field) {
-    field(m.topics);
-    field(m.live_brokers);
-  }
+  static void fields(auto& m, auto& field) { field(m.topics, m.live_brokers); }
 };
 
 struct UpdateMetadataRequest {
@@ -242,25 +188,11 @@ struct StopReplicaRequest {
     LeaderEpoch leader_epoch;
     bool remove = false;
 
-    static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.leader_epoch);
-      field(m.remove);
-    }
-  };
-
-  struct Topic {
-    std::string name;
-    std::vector<Partition> partitions;
-
-    static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.partitions);
-    }
+    static void fields(auto& m, auto& field) { field(m.index, m.leader_epoch, m.remove); }
   };
 
   Addressing<4> addressing;
-  std::vector<Topic> topics;
+  std::vector<TopicRows<Partition>> topics;
 
   static void fields(auto& m, auto& field) {
     Addressing<4>::fields(m.addressing, field);
@@ -276,20 +208,13 @@ struct StopReplicaResponse {
     PartitionId index;
     ErrorCode error = ErrorCode::None;
 
-    static void fields(auto& m, auto& field) {
-      field(m.topic);
-      field(m.index);
-      field(m.error);
-    }
+    static void fields(auto& m, auto& field) { field(m.topic, m.index, m.error); }
   };
 
   ErrorCode error = ErrorCode::None;
   std::vector<Partition> partitions;
 
-  static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.partitions);
-  }
+  static void fields(auto& m, auto& field) { field(m.error, m.partitions); }
 };
 
 } // namespace regent::wire

@@ -1,14 +1,7 @@
 // Requests about what one node holds: groups, transactions and logs.
 #pragma once
 
-#include "messages/wire/schema.hpp"
-#include "messages/wire/schemas/partitions.hpp"
-
-#include <regent/cluster.hpp>
-#include <regent/error.hpp>
-
-#include <optional>
-#include <vector>
+#include "messages/wire/schemas/common.hpp"
 
 namespace regent::wire {
 
@@ -28,10 +21,7 @@ struct ProduceOpening {
   std::optional<std::string> transactional_id;
   std::int16_t acks = 0;
 
-  static void fields(auto& m, auto& field) {
-    field(m.transactional_id, since(3));
-    field(m.acks);
-  }
+  static void fields(auto& m, auto& field) { field(since(3, m.transactional_id), m.acks); }
 };
 
 struct ListGroupsRequest {
@@ -40,10 +30,7 @@ struct ListGroupsRequest {
   std::vector<std::string> states;
   std::vector<std::string> types;
 
-  static void fields(auto& m, auto& field) {
-    field(m.states, since(4));
-    field(m.types, since(5));
-  }
+  static void fields(auto& m, auto& field) { field(since(4, m.states), since(5, m.types)); }
 };
 
 struct ListGroupsResponse {
@@ -56,10 +43,7 @@ struct ListGroupsResponse {
     std::string type;
 
     static void fields(auto& m, auto& field) {
-      field(m.id);
-      field(m.protocol_type);
-      field(m.state, since(4));
-      field(m.type, since(5));
+      field(m.id, m.protocol_type, since(4, m.state), since(5, m.type));
     }
   };
 
@@ -67,11 +51,7 @@ struct ListGroupsResponse {
   ErrorCode error = ErrorCode::None;
   std::vector<Group> groups;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms, since(1));
-    field(m.error);
-    field(m.groups);
-  }
+  static void fields(auto& m, auto& field) { field(since(1, m.throttle_ms), m.error, m.groups); }
 };
 
 struct ListTransactionsRequest {
@@ -82,9 +62,7 @@ struct ListTransactionsRequest {
   std::int64_t min_duration_ms = -1;
 
   static void fields(auto& m, auto& field) {
-    field(m.states);
-    field(m.producer_ids);
-    field(m.min_duration_ms, since(1));
+    field(m.states, m.producer_ids, since(1, m.min_duration_ms));
   }
 };
 
@@ -96,11 +74,7 @@ struct ListTransactionsResponse {
     std::int64_t producer_id = 0;
     std::string state;
 
-    static void fields(auto& m, auto& field) {
-      field(m.id);
-      field(m.producer_id);
-      field(m.state);
-    }
+    static void fields(auto& m, auto& field) { field(m.id, m.producer_id, m.state); }
   };
 
   std::int32_t throttle_ms = 0;
@@ -109,10 +83,7 @@ struct ListTransactionsResponse {
   std::vector<Transaction> transactions;
 
   static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.error);
-    field(m.unknown_states);
-    field(m.transactions);
+    field(m.throttle_ms, m.error, m.unknown_states, m.transactions);
   }
 };
 
@@ -133,37 +104,18 @@ struct DescribeLogDirsResponse {
     std::int64_t offset_lag = 0;
     bool is_future = false;
 
-    static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.bytes);
-      field(m.offset_lag);
-      field(m.is_future);
-    }
-  };
-
-  struct Topic {
-    std::string name;
-    std::vector<Partition> partitions;
-
-    static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.partitions);
-    }
+    static void fields(auto& m, auto& field) { field(m.index, m.bytes, m.offset_lag, m.is_future); }
   };
 
   struct Directory {
     ErrorCode error = ErrorCode::None;
     std::string path;
-    std::vector<Topic> topics;
+    std::vector<TopicRows<Partition>> topics;
     std::int64_t total_bytes = -1;
     std::int64_t usable_bytes = -1;
 
     static void fields(auto& m, auto& field) {
-      field(m.error);
-      field(m.path);
-      field(m.topics);
-      field(m.total_bytes, since(4));
-      field(m.usable_bytes, since(4));
+      field(m.error, m.path, m.topics, since(4, m.total_bytes), since(4, m.usable_bytes));
     }
   };
 
@@ -172,9 +124,7 @@ struct DescribeLogDirsResponse {
   std::vector<Directory> directories;
 
   static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.error, since(3));
-    field(m.directories);
+    field(m.throttle_ms, since(3, m.error), m.directories);
   }
 };
 
@@ -185,10 +135,7 @@ struct AlterReplicaLogDirsRequest {
     std::string path;
     std::vector<TopicPartitions> topics;
 
-    static void fields(auto& m, auto& field) {
-      field(m.path);
-      field(m.topics);
-    }
+    static void fields(auto& m, auto& field) { field(m.path, m.topics); }
   };
 
   std::vector<Directory> directories;
@@ -203,29 +150,13 @@ struct AlterReplicaLogDirsResponse {
     PartitionId index;
     ErrorCode error = ErrorCode::None;
 
-    static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.error);
-    }
-  };
-
-  struct Topic {
-    std::string name;
-    std::vector<Partition> partitions;
-
-    static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.partitions);
-    }
+    static void fields(auto& m, auto& field) { field(m.index, m.error); }
   };
 
   std::int32_t throttle_ms = 0;
-  std::vector<Topic> topics;
+  std::vector<TopicRows<Partition>> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.topics); }
 };
 
 } // namespace regent::wire

@@ -1,13 +1,7 @@
 // Electing leaders and moving replicas.
 #pragma once
 
-#include "messages/wire/schema.hpp"
-
-#include <regent/cluster.hpp>
-#include <regent/error.hpp>
-
-#include <optional>
-#include <vector>
+#include "messages/wire/schemas/common.hpp"
 
 namespace regent::wire {
 
@@ -17,50 +11,24 @@ inline constexpr Api alter_partition_reassignments_api{
 inline constexpr Api list_partition_reassignments_api{
     ApiKey::ListPartitionReassignments, "ListPartitionReassignments", {0, 0}, always};
 
-struct TopicPartitions {
-  std::string name;
-  std::vector<PartitionId> partitions;
+struct PartitionResult {
+  PartitionId index;
+  ErrorCode error = ErrorCode::None;
+  std::optional<std::string> message;
 
-  static void fields(auto& m, auto& field) {
-    field(m.name);
-    field(m.partitions);
-  }
+  static void fields(auto& m, auto& field) { field(m.index, m.error, m.message); }
 };
 
-struct TopicResults {
-  struct Partition {
-    PartitionId index;
-    ErrorCode error = ErrorCode::None;
-    std::optional<std::string> message;
-
-    static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.error);
-      field(m.message);
-    }
-  };
-
-  std::string name;
-  std::vector<Partition> partitions;
-
-  static void fields(auto& m, auto& field) {
-    field(m.name);
-    field(m.partitions);
-  }
-};
+using TopicResults = TopicRows<PartitionResult>;
 
 struct ElectLeadersRequest {
   static constexpr Api api = elect_leaders_api;
 
   std::uint8_t kind = 0;
   std::optional<std::vector<TopicPartitions>> topics;
-  std::int32_t timeout_ms = 0;
+  std::chrono::milliseconds timeout{0};
 
-  static void fields(auto& m, auto& field) {
-    field(m.kind, since(1));
-    field(m.topics);
-    field(m.timeout_ms);
-  }
+  static void fields(auto& m, auto& field) { field(since(1, m.kind), m.topics, m.timeout); }
 };
 
 struct ElectLeadersResponse {
@@ -70,11 +38,7 @@ struct ElectLeadersResponse {
   ErrorCode error = ErrorCode::None;
   std::vector<TopicResults> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.error, since(1));
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, since(1, m.error), m.topics); }
 };
 
 struct AlterPartitionReassignmentsRequest {
@@ -84,29 +48,13 @@ struct AlterPartitionReassignmentsRequest {
     PartitionId index;
     std::optional<BrokerList> target;
 
-    static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.target);
-    }
+    static void fields(auto& m, auto& field) { field(m.index, m.target); }
   };
 
-  struct Topic {
-    std::string name;
-    std::vector<Partition> partitions;
+  std::chrono::milliseconds timeout{0};
+  std::vector<TopicRows<Partition>> topics;
 
-    static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.partitions);
-    }
-  };
-
-  std::int32_t timeout_ms = 0;
-  std::vector<Topic> topics;
-
-  static void fields(auto& m, auto& field) {
-    field(m.timeout_ms);
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.timeout, m.topics); }
 };
 
 struct AlterPartitionReassignmentsResponse {
@@ -117,24 +65,16 @@ struct AlterPartitionReassignmentsResponse {
   std::optional<std::string> message;
   std::vector<TopicResults> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.error);
-    field(m.message);
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.error, m.message, m.topics); }
 };
 
 struct ListPartitionReassignmentsRequest {
   static constexpr Api api = list_partition_reassignments_api;
 
-  std::int32_t timeout_ms = 0;
+  std::chrono::milliseconds timeout{0};
   std::optional<std::vector<TopicPartitions>> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.timeout_ms);
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.timeout, m.topics); }
 };
 
 struct ListPartitionReassignmentsResponse {
@@ -146,35 +86,15 @@ struct ListPartitionReassignmentsResponse {
     BrokerList adding;
     BrokerList removing;
 
-    static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.replicas);
-      field(m.adding);
-      field(m.removing);
-    }
-  };
-
-  struct Topic {
-    std::string name;
-    std::vector<Partition> partitions;
-
-    static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.partitions);
-    }
+    static void fields(auto& m, auto& field) { field(m.index, m.replicas, m.adding, m.removing); }
   };
 
   std::int32_t throttle_ms = 0;
   ErrorCode error = ErrorCode::None;
   std::optional<std::string> message;
-  std::vector<Topic> topics;
+  std::vector<TopicRows<Partition>> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.error);
-    field(m.message);
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.error, m.message, m.topics); }
 };
 
 } // namespace regent::wire

@@ -2,13 +2,13 @@
 // exchange them, and they carry Regent's values whole.
 #pragma once
 
+#include "messages/calls.hpp"
+#include "messages/wire/limits.hpp"
 #include "messages/wire/schema.hpp"
 
 #include <regent/control.hpp>
-#include <regent/explain.hpp>
-#include <regent/observe.hpp>
 
-#include <vector>
+#include <algorithm>
 
 namespace regent::wire {
 
@@ -18,313 +18,181 @@ inline constexpr Api explain_api{ApiKey::RegentExplain, "RegentExplain", {0, 0},
 inline constexpr Api module_call_api{ApiKey::RegentModule, "RegentModule", {0, 0}, always};
 inline constexpr Api hosted_control_api{ApiKey::RegentControl, "RegentControl", {0, 0}, always};
 
-/// Stands for a structure that may be absent: it holds one or none.
-template <class T>
-using AtMostOne = std::vector<T>;
+/// A message that is one value.
+template <const Api& Which, class Value>
+struct Whole {
+  static constexpr Api api = Which;
 
-struct WholePartition : PartitionState {
-  static void fields(auto& m, auto& field) {
-    field(m.id.topic);
-    field(m.id.partition);
-    field(m.topic_id);
-    field(m.assignment.replicas);
-    field(m.assignment.adding);
-    field(m.assignment.removing);
-    field(m.leadership.leader);
-    field(m.leadership.leader_epoch);
-    field(m.leadership.isr);
-    field(m.leadership.recovery);
-    field(m.leadership.controller_epoch);
-    field(m.leadership.partition_epoch);
-    field(m.offline_replicas);
-  }
+  Value value;
+
+  static void fields(auto& m, auto& field) { fields_of(m.value, field); }
 };
 
-struct WholeMembership {
-  struct Listener : Endpoint {
-    static void fields(auto& m, auto& field) {
-      field(m.listener);
-      field(m.host);
-      field(m.port);
-      field(m.security_protocol);
-    }
-  };
-
-  struct Broker {
-    BrokerId id;
-    BrokerEpoch epoch;
-    std::vector<Listener> endpoints;
-    std::optional<std::string> rack;
-    std::string address;
-
-    static void fields(auto& m, auto& field) {
-      field(m.id);
-      field(m.epoch);
-      field(m.endpoints);
-      field(m.rack);
-      field(m.address);
-    }
-  };
-
-  std::vector<Broker> brokers;
-  AtMostOne<Broker> controller;
-
-  static void fields(auto& m, auto& field) {
-    field(m.brokers);
-    field(m.controller);
-  }
-};
-
-struct WholeCluster {
-  struct Aside : SetAside {
-    static void fields(auto& m, auto& field) {
-      field(m.path);
-      field(m.cause);
-    }
-  };
-
-  BrokerId controller_id;
-  Cursor cursor;
-  WholeMembership members;
-  BrokerList shutting_down;
-  std::vector<WholePartition> partitions;
-  std::vector<std::string> deleting;
-  std::vector<Aside> set_aside;
-  Statistics statistics;
-
-  static void fields(auto& m, auto& field) {
-    field(m.controller_id);
-    field(m.cursor.epoch);
-    field(m.cursor.position);
-    field(m.members);
-    field(m.shutting_down);
-    field(m.partitions);
-    field(m.deleting);
-    field(m.set_aside);
-    field(m.statistics.topics);
-    field(m.statistics.partitions);
-    field(m.statistics.offline_partitions);
-    field(m.statistics.under_replicated_partitions);
-    field(m.statistics.preferred_replica_imbalance);
-    field(m.statistics.moving_partitions);
-    field(m.statistics.topics_to_delete);
-    field(m.statistics.replicas_to_delete);
-    field(m.statistics.topics_ineligible_to_delete);
-    field(m.statistics.replicas_ineligible_to_delete);
-    field(m.statistics.events);
-    field(m.statistics.leader_elections);
-    field(m.statistics.unclean_leader_elections);
-    field(m.statistics.refused_transitions);
-  }
-};
-
-struct ClusterStateRequest {
-  static constexpr Api api = cluster_state_api;
-
-  static void fields(auto& /*m*/, auto& /*field*/) {}
-};
-
-struct ClusterStateResponse {
-  static constexpr Api api = cluster_state_api;
+/// The response to a call: why it failed, or else a value.
+template <const Api& Which, class Value>
+struct WholeOrError {
+  static constexpr Api api = Which;
 
   ErrorCode error = ErrorCode::None;
   std::optional<std::string> message;
-  WholeCluster state;
+  Value value;
 
   static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.message);
-    field(m.state);
+    field(m.error, m.message);
+    fields_of(m.value, field);
   }
 };
 
-struct ChangesRequest {
-  static constexpr Api api = changes_api;
+/// Words for people are read as they come, and written only as far as a string can hold them.
+[[nodiscard]] inline std::string& clipped(std::string& text) {
+  return text;
+}
+[[nodiscard]] inline std::string clipped(const std::string& text) {
+  return text.substr(0, max_string_bytes);
+}
 
-  Cursor after;
-  std::int32_t max_wait_ms = 0;
+void fields_of(Is<PartitionState> auto& m, auto& field) {
+  field(m.id.topic, m.id.partition, m.topic_id);
+  field(m.assignment.replicas, m.assignment.adding, m.assignment.removing);
+  field(m.leadership.leader, m.leadership.leader_epoch, m.leadership.isr, m.leadership.recovery,
+        m.leadership.controller_epoch, m.leadership.partition_epoch);
+  field(m.offline_replicas);
+}
 
-  static void fields(auto& m, auto& field) {
-    field(m.after.epoch);
-    field(m.after.position);
-    field(m.max_wait_ms);
+void fields_of(Is<Endpoint> auto& m, auto& field) {
+  field(m.listener, m.host, m.port, m.security_protocol);
+}
+
+void fields_of(Is<BrokerInfo> auto& m, auto& field) {
+  field(m.id, m.epoch, m.endpoints, m.rack, m.address);
+}
+
+template <Is<Membership> Members>
+void fields_of(Members& m, auto& field) {
+  field(m.brokers, m.controller);
+  // A peer may list them in any order.
+  if constexpr (!std::is_const_v<Members>) {
+    std::ranges::stable_sort(m.brokers, {}, &BrokerInfo::id);
   }
+}
+
+void fields_of(Is<SetAside> auto& m, auto& field) {
+  field(clipped(m.path), clipped(m.cause));
+}
+
+void fields_of(Is<Statistics> auto& m, auto& field) {
+  field(m.topics, m.partitions, m.offline_partitions, m.under_replicated_partitions,
+        m.preferred_replica_imbalance, m.moving_partitions, m.topics_to_delete,
+        m.replicas_to_delete, m.topics_ineligible_to_delete, m.replicas_ineligible_to_delete,
+        m.events, m.leader_elections, m.unclean_leader_elections, m.refused_transitions);
+}
+
+void fields_of(Is<ClusterState> auto& m, auto& field) {
+  field(m.controller_id, m.cursor.epoch, m.cursor.position, m.members, m.shutting_down,
+        m.partitions, m.deleting, m.set_aside);
+  fields_of(m.statistics, field);
+}
+
+void fields_of(Is<DescribeCluster> auto& /*m*/, auto& /*field*/) {}
+
+/// Has the state as a structure of its own.
+struct DescribedCluster {
+  ClusterState state;
+
+  static void fields(auto& m, auto& field) { field(m.state); }
 };
 
-struct ChangesResponse {
-  static constexpr Api api = changes_api;
+using ClusterStateRequest = Whole<cluster_state_api, DescribeCluster>;
+using ClusterStateResponse = WholeOrError<cluster_state_api, DescribedCluster>;
 
+void fields_of(Is<FetchChanges> auto& m, auto& field) {
+  field(m.after.epoch, m.after.position, m.max_wait);
+}
+
+struct FetchedChanges {
   /// Holds one partition or one membership. Of a removed partition only the id counts.
   struct Row {
-    AtMostOne<WholePartition> partition;
+    std::vector<PartitionPtr> partition;
     bool removed = false;
-    AtMostOne<WholeMembership> members;
+    std::vector<MembershipPtr> members;
 
-    static void fields(auto& m, auto& field) {
-      field(m.partition);
-      field(m.removed);
-      field(m.members);
-    }
+    static void fields(auto& m, auto& field) { field(m.partition, m.removed, m.members); }
   };
 
-  ErrorCode error = ErrorCode::None;
-  std::optional<std::string> message;
-  AtMostOne<WholeCluster> snapshot;
+  /// One or none.
+  std::vector<ClusterState> snapshot;
   std::vector<Row> changes;
   Cursor next;
 
   static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.message);
-    field(m.snapshot);
-    field(m.changes);
-    field(m.next.epoch);
-    field(m.next.position);
+    field(m.snapshot, m.changes, m.next.epoch, m.next.position);
   }
 };
 
-struct ExplainRequest {
-  static constexpr Api api = explain_api;
+using ChangesRequest = Whole<changes_api, FetchChanges>;
+using ChangesResponse = WholeOrError<changes_api, FetchedChanges>;
 
-  std::string topic;
-  AtMostOne<PartitionId> partition;
+void fields_of(Is<ExplainTopic> auto& m, auto& field) {
+  field(m.topic, m.partition);
+}
 
-  static void fields(auto& m, auto& field) {
-    field(m.topic);
-    field(m.partition);
-  }
-};
+void fields_of(Is<Explanation::PastChange> auto& m, auto& field) {
+  field(m.at, m.partition, m.leader_before, m.isr_before, clipped(m.cause));
+}
 
-struct ExplainResponse {
-  static constexpr Api api = explain_api;
+void fields_of(Is<Explanation::Wait> auto& m, auto& field) {
+  field(m.kind, m.partition, clipped(m.waits_for), clipped(m.remedy));
+}
 
-  struct PastChange {
-    std::int64_t at_ms = 0;
-    WholePartition partition;
-    BrokerId leader_before;
-    BrokerList isr_before;
-    std::string cause;
+void fields_of(Is<Explanation> auto& m, auto& field) {
+  field(m.epoch, m.history_begins, m.history_has_dropped, m.partitions, m.changes, m.waits);
+}
 
-    static void fields(auto& m, auto& field) {
-      field(m.at_ms);
-      field(m.partition);
-      field(m.leader_before);
-      field(m.isr_before);
-      field(m.cause);
-    }
-  };
+using ExplainRequest = Whole<explain_api, ExplainTopic>;
+using ExplainResponse = WholeOrError<explain_api, Explanation>;
 
-  struct Wait {
-    Explanation::Wait::Kind kind{};
-    AtMostOne<PartitionId> partition;
-    std::string waits_for;
-    std::string remedy;
+void fields_of(Is<ModuleCall> auto& m, auto& field) {
+  field(m.module, m.request, blob(m.body));
+}
 
-    static void fields(auto& m, auto& field) {
-      field(m.kind);
-      field(m.partition);
-      field(m.waits_for);
-      field(m.remedy);
-    }
-  };
+void fields_of(Is<ModuleCall::Response> auto& m, auto& field) {
+  field(blob(m.body));
+}
 
-  ErrorCode error = ErrorCode::None;
-  std::optional<std::string> message;
-  ControllerEpoch epoch;
-  std::int64_t history_begins_ms = 0;
-  bool history_has_dropped = false;
-  std::vector<WholePartition> partitions;
-  std::vector<PastChange> changes;
-  std::vector<Wait> waits;
-
-  static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.message);
-    field(m.epoch);
-    field(m.history_begins_ms);
-    field(m.history_has_dropped);
-    field(m.partitions);
-    field(m.changes);
-    field(m.waits);
-  }
-};
-
-struct ModuleCallRequest {
-  static constexpr Api api = module_call_api;
-
-  std::string module;
-  std::string request;
-  Blob body;
-
-  static void fields(auto& m, auto& field) {
-    field(m.module);
-    field(m.request);
-    field(m.body);
-  }
-};
-
-struct ModuleCallResponse {
-  static constexpr Api api = module_call_api;
-
-  ErrorCode error = ErrorCode::None;
-  std::optional<std::string> message;
-  Blob body;
-
-  static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.message);
-    field(m.body);
-  }
-};
+using ModuleCallRequest = Whole<module_call_api, ModuleCall>;
+using ModuleCallResponse = WholeOrError<module_call_api, ModuleCall::Response>;
 
 struct HostedControlRequest {
   static constexpr Api api = hosted_control_api;
 
   struct Entry {
-    WholePartition partition;
+    PartitionPtr partition;
     /// By the kind of request: whether it is new, whether it is deleted, or the mode of its stop.
     std::uint8_t flag = 0;
 
-    static void fields(auto& m, auto& field) {
-      field(m.partition);
-      field(m.flag);
-    }
+    static void fields(auto& m, auto& field) { field(m.partition, m.flag); }
   };
 
   /// LeaderAndIsr, UpdateMetadata or StopReplica.
   ApiKey kind{};
   ControlHeader header;
   std::vector<Entry> entries;
-  WholeMembership members;
+  MembershipPtr members;
 
   static void fields(auto& m, auto& field) {
-    field(m.kind);
-    field(m.header.controller_id);
-    field(m.header.controller_epoch);
-    field(m.header.broker_epoch);
-    field(m.entries);
-    field(m.members);
+    field(m.kind, m.header.controller_id, m.header.controller_epoch, m.header.broker_epoch,
+          m.entries, m.members);
   }
 };
 
-struct HostedControlResponse {
-  static constexpr Api api = hosted_control_api;
+void fields_of(Is<ControlResponse::Failure> auto& m, auto& field) {
+  field(m.partition.topic, m.partition.partition, m.error);
+}
 
-  struct Failure : ControlResponse::Failure {
-    static void fields(auto& m, auto& field) {
-      field(m.partition.topic);
-      field(m.partition.partition);
-      field(m.error);
-    }
-  };
+void fields_of(Is<ControlResponse> auto& m, auto& field) {
+  field(m.error, m.failures);
+}
 
-  ErrorCode error = ErrorCode::None;
-  std::vector<Failure> failures;
-
-  static void fields(auto& m, auto& field) {
-    field(m.error);
-    field(m.failures);
-  }
-};
+using HostedControlResponse = Whole<hosted_control_api, ControlResponse>;
 
 } // namespace regent::wire

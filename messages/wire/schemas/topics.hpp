@@ -1,13 +1,7 @@
 // Creating, growing and deleting topics.
 #pragma once
 
-#include "messages/wire/schema.hpp"
-
-#include <regent/cluster.hpp>
-#include <regent/error.hpp>
-
-#include <optional>
-#include <vector>
+#include "messages/wire/schemas/common.hpp"
 
 namespace regent::wire {
 
@@ -16,53 +10,31 @@ inline constexpr Api create_partitions_api{
     ApiKey::CreatePartitions, "CreatePartitions", {0, 3}, since(2)};
 inline constexpr Api delete_topics_api{ApiKey::DeleteTopics, "DeleteTopics", {0, 6}, since(4)};
 
+void fields_of(Is<NewTopic::Placement> auto& m, auto& field) {
+  field(m.partition, m.replicas);
+}
+
 struct CreateTopicsRequest {
   static constexpr Api api = create_topics_api;
-
-  struct Placement {
-    PartitionId index;
-    BrokerList replicas;
-
-    static void fields(auto& m, auto& field) {
-      field(m.index);
-      field(m.replicas);
-    }
-  };
-
-  struct Config {
-    std::string key;
-    std::optional<std::string> value;
-
-    static void fields(auto& m, auto& field) {
-      field(m.key);
-      field(m.value);
-    }
-  };
 
   struct Topic {
     std::string name;
     std::int32_t partitions = -1;
     std::int16_t replication_factor = -1;
-    std::vector<Placement> placements;
-    std::vector<Config> configs;
+    std::vector<NewTopic::Placement> placements;
+    std::vector<NewTopic::Config> configs;
 
     static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.partitions);
-      field(m.replication_factor);
-      field(m.placements);
-      field(m.configs);
+      field(m.name, m.partitions, m.replication_factor, m.placements, m.configs);
     }
   };
 
   std::vector<Topic> topics;
-  std::int32_t timeout_ms = 0;
+  std::chrono::milliseconds timeout{0};
   bool validate_only = false;
 
   static void fields(auto& m, auto& field) {
-    field(m.topics);
-    field(m.timeout_ms);
-    field(m.validate_only, since(1));
+    field(m.topics, m.timeout, since(1, m.validate_only));
   }
 };
 
@@ -77,11 +49,7 @@ struct CreateTopicsResponse {
     bool is_sensitive = false;
 
     static void fields(auto& m, auto& field) {
-      field(m.key);
-      field(m.value);
-      field(m.read_only);
-      field(m.source);
-      field(m.is_sensitive);
+      field(m.key, m.value, m.read_only, m.source, m.is_sensitive);
     }
   };
 
@@ -95,23 +63,15 @@ struct CreateTopicsResponse {
     std::optional<std::vector<Config>> configs;
 
     static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.id, since(7));
-      field(m.error);
-      field(m.message, since(1));
-      field(m.partitions, since(5));
-      field(m.replication_factor, since(5));
-      field(m.configs, since(5));
+      field(m.name, since(7, m.id), m.error, since(1, m.message), since(5, m.partitions),
+            since(5, m.replication_factor), since(5, m.configs));
     }
   };
 
   std::int32_t throttle_ms = 0;
   std::vector<Topic> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms, since(2));
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(since(2, m.throttle_ms), m.topics); }
 };
 
 struct CreatePartitionsRequest {
@@ -128,69 +88,38 @@ struct CreatePartitionsRequest {
     std::int32_t count = 0;
     std::optional<std::vector<Placement>> placements;
 
-    static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.count);
-      field(m.placements);
-    }
+    static void fields(auto& m, auto& field) { field(m.name, m.count, m.placements); }
   };
 
   std::vector<Topic> topics;
-  std::int32_t timeout_ms = 0;
+  std::chrono::milliseconds timeout{0};
   bool validate_only = false;
 
-  static void fields(auto& m, auto& field) {
-    field(m.topics);
-    field(m.timeout_ms);
-    field(m.validate_only);
-  }
+  static void fields(auto& m, auto& field) { field(m.topics, m.timeout, m.validate_only); }
 };
 
 struct CreatePartitionsResponse {
   static constexpr Api api = create_partitions_api;
 
-  struct Topic {
-    std::string name;
-    ErrorCode error = ErrorCode::None;
-    std::optional<std::string> message;
-
-    static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.error);
-      field(m.message);
-    }
-  };
-
   std::int32_t throttle_ms = 0;
-  std::vector<Topic> topics;
+  std::vector<NamedResult> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms);
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(m.throttle_ms, m.topics); }
 };
+
+void fields_of(Is<DeleteTopics::Target> auto& m, auto& field) {
+  field(m.name, m.id);
+}
 
 struct DeleteTopicsRequest {
   static constexpr Api api = delete_topics_api;
 
-  struct Topic {
-    std::optional<std::string> name;
-    TopicId id;
-
-    static void fields(auto& m, auto& field) {
-      field(m.name);
-      field(m.id);
-    }
-  };
-
-  std::vector<Topic> topics;
+  std::vector<DeleteTopics::Target> topics;
   std::vector<std::string> names;
-  std::int32_t timeout_ms = 0;
+  std::chrono::milliseconds timeout{0};
 
   static void fields(auto& m, auto& field) {
-    field(m.topics, since(6));
-    field(m.names, until(5));
-    field(m.timeout_ms);
+    field(since(6, m.topics), until(5, m.names), m.timeout);
   }
 };
 
@@ -204,20 +133,14 @@ struct DeleteTopicsResponse {
     std::optional<std::string> message;
 
     static void fields(auto& m, auto& field) {
-      field(m.name, always, /*nullable=*/since(6));
-      field(m.id, since(6));
-      field(m.error);
-      field(m.message, since(5));
+      field(nullable_since(6, m.name), since(6, m.id), m.error, since(5, m.message));
     }
   };
 
   std::int32_t throttle_ms = 0;
   std::vector<Topic> topics;
 
-  static void fields(auto& m, auto& field) {
-    field(m.throttle_ms, since(1));
-    field(m.topics);
-  }
+  static void fields(auto& m, auto& field) { field(since(1, m.throttle_ms), m.topics); }
 };
 
 } // namespace regent::wire
