@@ -32,9 +32,7 @@ class Manager {
 public:
   Manager(ManagerActor::pointer self, ChannelSetup setup) : self_(self), setup_(std::move(setup)) {}
   Manager(const Manager&) = delete;
-  Manager(Manager&&) = delete;
   Manager& operator=(const Manager&) = delete;
-  Manager& operator=(Manager&&) = delete;
   /// The channels go with the manager, which leaves a drain nothing to wait for.
   ~Manager() {
     for (auto& [id, drain] : drains_) {

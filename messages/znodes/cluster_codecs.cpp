@@ -1,25 +1,24 @@
 // The znodes that describe the cluster: its controller, brokers, features and allocations.
 #include "messages/format.hpp"
+#include "messages/wire/security_protocol.hpp"
 #include "messages/znodes/codecs.hpp"
 #include "messages/znodes/json.hpp"
 
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 namespace regent::znodes {
 namespace {
 
 using json::Field;
+using wire::security_protocols;
 
 constexpr auto int32_least = std::numeric_limits<std::int32_t>::min();
 constexpr auto int64_most = std::numeric_limits<std::int64_t>::max();
 constexpr json::Range any_broker_range{"a broker id", int32_least};
 constexpr json::Range port_range{"a port", 0, std::numeric_limits<std::uint16_t>::max()};
-constexpr std::array<std::string_view, 4> security_protocols{"PLAINTEXT", "SSL", "SASL_PLAINTEXT",
-                                                             "SASL_SSL"};
 
 /// Kafka knows listeners and protocols by their names in capitals.
 std::string capitals(std::string_view name) {

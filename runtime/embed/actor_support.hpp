@@ -60,9 +60,7 @@ private:
   struct Pending {
     explicit Pending(caf::typed_response_promise<T> made) : promise(std::move(made)) {}
     Pending(const Pending&) = delete;
-    Pending(Pending&&) = delete;
     Pending& operator=(const Pending&) = delete;
-    Pending& operator=(Pending&&) = delete;
     ~Pending() {
       if (promise.pending()) {
         promise.deliver(caf::make_error(caf::sec::request_receiver_down));

@@ -10,19 +10,6 @@ namespace regent::monitor {
 
 namespace {
 
-template <class Range, class Convert>
-Json array_of(const Range& items, Convert convert) {
-  Json array = Json::array();
-  for (const auto& item : items) {
-    array.push_back(convert(item));
-  }
-  return array;
-}
-
-Json ids_json(const BrokerList& brokers) {
-  return array_of(brokers, [](BrokerId id) { return id.value(); });
-}
-
 Json leader_json(BrokerId leader) {
   return leader == no_leader ? Json() : Json(leader.value());
 }

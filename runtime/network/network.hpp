@@ -60,9 +60,7 @@ class Network {
 public:
   explicit Network(std::shared_ptr<spdlog::logger> log);
   Network(const Network&) = delete;
-  Network(Network&&) = delete;
   Network& operator=(const Network&) = delete;
-  Network& operator=(Network&&) = delete;
   ~Network();
 
   /// Makes links that reach a broker over TCP.

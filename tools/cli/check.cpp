@@ -42,10 +42,8 @@ int check_cluster(const CheckFlags& given) {
 Action declare_check(Flags& flags) {
   auto given = std::make_shared<CheckFlags>();
   add_node_flags(flags, given->node);
-  flags.add({.name = "--http",
-             .target = &given->http,
-             .help = "Only checked, so that the flags of `run` serve as they are",
-             .placeholder = "HOST:PORT"});
+  flags.option("--http", given->http, "Only checked, so that the flags of `run` serve as they are",
+               "HOST:PORT");
   given->survey.add_to(flags);
   return [given] { return check_cluster(*given); };
 }

@@ -46,8 +46,14 @@ public:
   /// The value that `target` has now is the default. A bool takes no value, and a vector takes one
   /// each time its flag is given.
   template <class T>
-  void option(const std::string& name, T& target, const std::string& help) {
-    add({.name = name, .target = &target, .help = help});
+  void option(const std::string& name, T& target, const std::string& help,
+              const std::string& placeholder = {}) {
+    add({name, &target, help, placeholder});
+  }
+  template <class T>
+  void required(const std::string& name, T& target, const std::string& help,
+                const std::string& placeholder = {}) {
+    add({name, &target, help, placeholder, true});
   }
   void add(Flag flag) { flags_.push_back(std::move(flag)); }
 

@@ -87,15 +87,10 @@ int hand_back(const HandBackFlags& given) {
 
 Action declare_hand_back(Flags& flags) {
   auto given = std::make_shared<HandBackFlags>();
-  flags.add({.name = "--zookeeper",
-             .target = &given->zookeeper,
-             .help = "The brokers' zookeeper.connect",
-             .placeholder = "HOSTS[/CHROOT]",
-             .required = true});
-  flags.add({.name = "--timeout",
-             .target = &given->timeout,
-             .help = "How long to wait for a broker to take the role, and for moves to end",
-             .placeholder = "SECONDS"});
+  flags.required("--zookeeper", given->zookeeper, "The brokers' zookeeper.connect",
+                 "HOSTS[/CHROOT]");
+  flags.option("--timeout", given->timeout,
+               "How long to wait for a broker to take the role, and for moves to end", "SECONDS");
   add_log_level(flags, given->log_level);
   return [given] { return hand_back(*given); };
 }

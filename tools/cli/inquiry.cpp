@@ -9,12 +9,10 @@
 namespace regent::cli {
 
 void Inquiry::add_flags(Flags& flags) {
-  flags.add({.name = "--http",
-             .target = &http,
-             .help = "The --http address of a running Regent. The exit status is 3 if that is\n"
-                     "a standby, and 1 if there is no answer",
-             .placeholder = "HOST:PORT",
-             .required = true});
+  flags.required("--http", http,
+                 "The --http address of a running Regent. The exit status is 3 if that is\n"
+                 "a standby, and 1 if there is no answer",
+                 "HOST:PORT");
   flags.option("--json", json, "Print JSON, in which no list is cut short");
 }
 

@@ -9,33 +9,26 @@
 namespace regent::cli {
 
 void add_node_flags(Flags& flags, NodeFlags& given) {
-  flags.add({.name = "--config",
-             .target = &given.config,
-             .help = "Java properties, such as a broker's server.properties. The other flags\n"
-                     "come before it",
-             .placeholder = "FILE"});
-  flags.add({.name = "--zookeeper",
-             .target = &given.zookeeper,
-             .help = "The brokers' zookeeper.connect. Required, unless the file has it",
-             .placeholder = "HOSTS[/CHROOT]"});
-  flags.add({.name = "--id",
-             .target = &given.id,
-             .help = "A node id that no broker has or will have",
-             .required = true});
-  flags.add({.name = "--listeners",
-             .target = &given.listeners,
-             .help = "An address for each listener name that the brokers have. To bind a\n"
-                     "wildcard, also --set advertised.listeners. Required, unless the file\n"
-                     "is Regent's own and has listeners. It replaces all the file's addresses",
-             .placeholder = "NAME://HOST:PORT[,...]"});
+  flags.option("--config", given.config,
+               "Java properties, such as a broker's server.properties. The other flags\n"
+               "come before it",
+               "FILE");
+  flags.option("--zookeeper", given.zookeeper,
+               "The brokers' zookeeper.connect. Required, unless the file has it",
+               "HOSTS[/CHROOT]");
+  flags.required("--id", given.id, "A node id that no broker has or will have");
+  flags.option("--listeners", given.listeners,
+               "An address for each listener name that the brokers have. To bind a\n"
+               "wildcard, also --set advertised.listeners. Required, unless the file\n"
+               "is Regent's own and has listeners. It replaces all the file's addresses",
+               "NAME://HOST:PORT[,...]");
   flags.option("--take-over", given.take_over,
                "Displace a broker's controller, now and whenever one wins again.\n"
                "Without this, wait until the role is free");
-  flags.add({.name = "--set",
-             .target = &given.settings,
-             .help = "A setting under Kafka's name; may be repeated. Those given neither\n"
-                     "here nor in the file are taken from the brokers",
-             .placeholder = "KEY=VALUE"});
+  flags.option("--set", given.settings,
+               "A setting under Kafka's name; may be repeated. Those given neither\n"
+               "here nor in the file are taken from the brokers",
+               "KEY=VALUE");
   add_log_level(flags, given.log_level);
 }
 

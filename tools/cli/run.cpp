@@ -111,11 +111,10 @@ int run_node(const RunFlags& given) {
 Action declare_run(Flags& flags) {
   auto given = std::make_shared<RunFlags>();
   add_node_flags(flags, given->node);
-  flags.add({.name = "--http",
-             .target = &given->http,
-             .help = "Serve /metrics, /healthz, /readyz, `regent status` and `regent why` here,\n"
-                     "read-only and to anyone. Port 0 takes a free one, and logs it",
-             .placeholder = "HOST:PORT"});
+  flags.option("--http", given->http,
+               "Serve /metrics, /healthz, /readyz, `regent status` and `regent why` here,\n"
+               "read-only and to anyone. Port 0 takes a free one, and logs it",
+               "HOST:PORT");
   return [given] { return run_node(*given); };
 }
 

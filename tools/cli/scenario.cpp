@@ -123,11 +123,8 @@ const Command scenario_command(
      .example = "regent scenario tests/scenarios/broker_failure.txt",
      .declare = [](Flags& flags) -> Action {
        auto options = std::make_shared<ScenarioOptions>();
-       flags.add({.name = "files",
-                  .target = &options->files,
-                  .help = "Commands, each with a line of ---- and its expected output",
-                  .placeholder = "FILE",
-                  .required = true});
+       flags.required("files", options->files,
+                      "Commands, each with a line of ---- and its expected output", "FILE");
        flags.option("--rewrite", options->rewrite, "Replace what is expected by what is printed");
        flags.option("--diagram", options->diagram, "Print a Mermaid sequence diagram");
        return [options] { return play_scenarios(*options); };

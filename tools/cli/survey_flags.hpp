@@ -22,10 +22,8 @@ struct SurveyFlags {
 
   void add_to(Flags& flags) {
     flags.option("--json", json, "Print JSON, in which no list is cut short");
-    flags.add({.name = "--timeout",
-               .target = &timeout,
-               .help = "How long to wait for ZooKeeper, and for a broker",
-               .placeholder = "SECONDS"});
+    flags.option("--timeout", timeout, "How long to wait for ZooKeeper, and for a broker",
+                 "SECONDS");
   }
 
   /// Absent if the flag breaks `timeout_rule`.

@@ -63,19 +63,10 @@ int tell_what_if(const WhatIfFlags& given) {
 
 Action declare_what_if(Flags& flags) {
   auto given = std::make_shared<WhatIfFlags>();
-  flags.add({.name = "--zookeeper",
-             .target = &given->zookeeper,
-             .help = "The brokers' zookeeper.connect",
-             .placeholder = "HOSTS[/CHROOT]",
-             .required = true});
-  flags.add({.name = "--lose",
-             .target = &given->brokers,
-             .help = "The ids of the brokers that would go",
-             .placeholder = "BROKER[,...]"});
-  flags.add({.name = "--lose-rack",
-             .target = &given->rack,
-             .help = "A broker.rack whose brokers would all go",
-             .placeholder = "RACK"});
+  flags.required("--zookeeper", given->zookeeper, "The brokers' zookeeper.connect",
+                 "HOSTS[/CHROOT]");
+  flags.option("--lose", given->brokers, "The ids of the brokers that would go", "BROKER[,...]");
+  flags.option("--lose-rack", given->rack, "A broker.rack whose brokers would all go", "RACK");
   given->survey.add_to(flags);
   add_log_level(flags, given->log_level);
   return [given] { return tell_what_if(*given); };

@@ -29,11 +29,9 @@ int ask_why(const WhyFlags& given) {
 
 Action declare_why(Flags& flags) {
   auto given = std::make_shared<WhyFlags>();
-  flags.add({.name = "TOPIC", .target = &given->topic, .help = "Its name", .required = true});
-  flags.add({.name = "PARTITION",
-             .target = &given->partition,
-             .help = "The number of one of its partitions. Without it, all",
-             .placeholder = "N"});
+  flags.required("TOPIC", given->topic, "Its name");
+  flags.option("PARTITION", given->partition,
+               "The number of one of its partitions. Without it, all", "N");
   given->inquiry.add_flags(flags);
   return [given] { return ask_why(*given); };
 }

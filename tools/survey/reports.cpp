@@ -2,9 +2,8 @@
 
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
+#include "runtime/monitor/json.hpp"
 #include "runtime/monitor/table.hpp"
-
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <span>
@@ -12,7 +11,9 @@
 namespace regent::survey {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using monitor::array_of;
+using monitor::ids_json;
+using monitor::Json;
 
 constexpr std::size_t most_rows = 50;
 constexpr std::size_t most_examples = 4;
@@ -124,49 +125,40 @@ std::string move_table(const std::vector<LeaderMove>& moves) {
   return table.empty() ? "" : "Leaders would move:\n" + table.text() + '\n';
 }
 
-Json json_of(const BrokerList& brokers) {
-  Json ids = Json::array();
-  for (const BrokerId id : brokers) {
-    ids.push_back(id.value());
+Json trouble_json(const Trouble& trouble) {
+  const auto& [kind, state, min_isr, min_isr_source] = trouble;
+  Json entry{{"topic", state.id.topic},
+             {"partition", state.id.partition.value()},
+             {"trouble", name_of(kind)},
+             {"replicas", ids_json(state.assignment.replicas)},
+             {"leader", state.leadership.leader.value()},
+             {"isr", ids_json(state.leadership.isr)}};
+  if (kind == Trouble::Kind::BelowMinIsr) {
+    entry["min_isr"] = min_isr;
+    entry["min_isr_source"] = min_isr_source;
   }
-  return ids;
+  return entry;
 }
 
-Json json_of(const std::vector<Trouble>& troubles) {
-  Json list = Json::array();
-  for (const auto& [kind, state, min_isr, min_isr_source] : troubles) {
-    Json entry{{"topic", state.id.topic},
-               {"partition", state.id.partition.value()},
-               {"trouble", name_of(kind)},
-               {"replicas", json_of(state.assignment.replicas)},
-               {"leader", state.leadership.leader.value()},
-               {"isr", json_of(state.leadership.isr)}};
-    if (kind == Trouble::Kind::BelowMinIsr) {
-      entry["min_isr"] = min_isr;
-      entry["min_isr_source"] = min_isr_source;
-    }
-    list.push_back(std::move(entry));
-  }
-  return list;
+Json move_json(const LeaderMove& move) {
+  return {{"topic", move.partition.topic},
+          {"partition", move.partition.partition.value()},
+          {"from", move.from.value()},
+          {"to", move.to.value()}};
 }
 
-Json json_of(const Difference& difference) {
+Json difference_json(const Difference& difference) {
   const auto or_null = [](const std::string& value) {
     return value.empty() ? Json() : Json(value);
   };
   Json groups = Json::array();
   for (const auto& [value, brokers] : difference.groups) {
-    groups.push_back(Json{{"value", or_null(value)}, {"ids", json_of(brokers)}});
+    groups.push_back(Json{{"value", or_null(value)}, {"ids", ids_json(brokers)}});
   }
   return {{"key", difference.key},
           {"regent", or_null(difference.value)},
           {"given", difference.given},
           {"brokers", std::move(groups)}};
-}
-
-/// In ASCII, whatever bytes a name holds.
-std::string serialized(const Json& json) {
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 } // namespace
@@ -194,19 +186,15 @@ std::string as_json(const Fitness& fitness) {
     controller = {{"id", fitness.controller->id.value()},
                   {"kind", name_of(fitness.controller->kind)}};
   }
-  Json differences = Json::array();
-  for (const Difference& difference : fitness.differences) {
-    differences.push_back(json_of(difference));
-  }
-  return serialized({{"verdict", by_verdict(fitness.verdict(), "yes", "no", "unknown")},
-                     {"obstacles", fitness.obstacles},
-                     {"doubts", fitness.doubts},
-                     {"notes", fitness.notes},
-                     {"differences", std::move(differences)},
-                     {"controller", std::move(controller)},
-                     {"brokers", json_of(fitness.brokers)},
-                     {"topics", fitness.topics},
-                     {"partitions", fitness.partitions}});
+  return monitor::json_line({{"verdict", by_verdict(fitness.verdict(), "yes", "no", "unknown")},
+                             {"obstacles", fitness.obstacles},
+                             {"doubts", fitness.doubts},
+                             {"notes", fitness.notes},
+                             {"differences", array_of(fitness.differences, difference_json)},
+                             {"controller", std::move(controller)},
+                             {"brokers", ids_json(fitness.brokers)},
+                             {"topics", fitness.topics},
+                             {"partitions", fitness.partitions}});
 }
 
 std::string as_text(const Forecast& forecast) {
@@ -224,20 +212,14 @@ std::string as_text(const Forecast& forecast) {
 }
 
 std::string as_json(const Forecast& forecast) {
-  Json moves = Json::array();
-  for (const auto& [partition, from, to] : forecast.moves) {
-    moves.push_back(Json{{"topic", partition.topic},
-                         {"partition", partition.partition.value()},
-                         {"from", from.value()},
-                         {"to", to.value()}});
-  }
-  return serialized({{"verdict", by_verdict(forecast.verdict(), "safe", "unsafe", "unknown")},
-                     {"lost", json_of(forecast.lost)},
-                     {"harmed", json_of(forecast.caused)},
-                     {"bad_already", json_of(forecast.existing)},
-                     {"leader_moves", std::move(moves)},
-                     {"doubts", forecast.doubts},
-                     {"notes", forecast.notes}});
+  return monitor::json_line(
+      {{"verdict", by_verdict(forecast.verdict(), "safe", "unsafe", "unknown")},
+       {"lost", ids_json(forecast.lost)},
+       {"harmed", array_of(forecast.caused, trouble_json)},
+       {"bad_already", array_of(forecast.existing, trouble_json)},
+       {"leader_moves", array_of(forecast.moves, move_json)},
+       {"doubts", forecast.doubts},
+       {"notes", forecast.notes}});
 }
 
 } // namespace regent::survey
