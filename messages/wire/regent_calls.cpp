@@ -8,12 +8,12 @@ namespace {
 // Between a call's response and the value in its message, which mostly is the same.
 
 template <class Value>
-const Value& pack_answer(const Value& value) {
+Value pack_answer(const Value& value) {
   return value;
 }
 
 template <class Value>
-const Value& unpack_answer(const Value& value) {
+Value unpack_answer(const Value& value) {
   return value;
 }
 
