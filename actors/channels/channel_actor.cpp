@@ -14,10 +14,10 @@ constexpr std::chrono::milliseconds first_pause{100};
 constexpr std::chrono::milliseconds longest_pause{1000};
 
 /// Hands one broker its requests in order, one at a time, each until the broker has answered it.
-class Sender {
+class RequestSendThread {
 public:
-  Sender(Channel::pointer self, ChannelSetup setup, Observer manager, BrokerInfo broker,
-         Route route)
+  RequestSendThread(Channel::pointer self, ChannelSetup setup, Observer manager, BrokerInfo broker,
+                    Route route)
       : self_(self), setup_(std::move(setup)), manager_(std::move(manager)),
         broker_(std::move(broker)), route_(std::move(route)) {
     if (setup_.instruments) {
@@ -164,7 +164,7 @@ private:
 
 /// CAF drops an actor's state when the actor ends, and with it the link.
 struct SenderState {
-  std::optional<Sender> sender;
+  std::optional<RequestSendThread> sender;
 };
 
 Channel::behavior_type run_channel(Channel::stateful_pointer<SenderState> self, ChannelSetup setup,

@@ -28,13 +28,14 @@ using ManagerActor = compat::Actor<void(Route), void(AddBroker), void(RemoveBrok
                                    Drained(Drain), void(Acknowledged), void(DrainExpired)>;
 using DrainPromise = caf::typed_response_promise<Drained>;
 
-class Manager {
+class ControllerChannelManager {
 public:
-  Manager(ManagerActor::pointer self, ChannelSetup setup) : self_(self), setup_(std::move(setup)) {}
-  Manager(const Manager&) = delete;
-  Manager& operator=(const Manager&) = delete;
+  ControllerChannelManager(ManagerActor::pointer self, ChannelSetup setup)
+      : self_(self), setup_(std::move(setup)) {}
+  ControllerChannelManager(const ControllerChannelManager&) = delete;
+  ControllerChannelManager& operator=(const ControllerChannelManager&) = delete;
   /// The channels go with the manager, which leaves a drain nothing to wait for.
-  ~Manager() {
+  ~ControllerChannelManager() {
     for (auto& [id, drain] : drains_) {
       drain.promise.deliver(Drained{});
     }
@@ -164,7 +165,7 @@ private:
 
 /// CAF drops an actor's state when the actor ends, and with it the channels.
 struct ManagerState {
-  std::optional<Manager> manager;
+  std::optional<ControllerChannelManager> manager;
 };
 
 ManagerActor::behavior_type run_manager(ManagerActor::stateful_pointer<ManagerState> self,
