@@ -36,11 +36,10 @@ std::optional<bool> unclean_setting(const store::Op& op, StoreChange& change) {
 
 } // namespace
 
-StoreChange History::record(const MemoryEnsemble& ensemble, store::SessionId session,
-                            const store::Multi& multi) {
+StoreChange History::record(const MemoryEnsemble& ensemble, const store::Multi& multi) {
   ++now_;
   ++coverage_->commits;
-  StoreChange change{session, &multi, controller_epoch_};
+  StoreChange change{controller_epoch_};
   for (const store::Op& op : multi.ops) {
     if (op.writes()) {
       record(ensemble, op, change);

@@ -47,8 +47,6 @@ struct StoreChange {
     const PartitionRecord* after;
   };
 
-  store::SessionId session;
-  const store::Multi* multi;
   ControllerEpoch epoch_before;
   bool began_term = false;
   std::map<TopicPartition, Partition> partitions;
@@ -60,8 +58,7 @@ class History {
 public:
   explicit History(Coverage& coverage) : coverage_(&coverage) {}
 
-  StoreChange record(const MemoryEnsemble& ensemble, store::SessionId session,
-                     const store::Multi& multi);
+  StoreChange record(const MemoryEnsemble& ensemble, const store::Multi& multi);
 
   [[nodiscard]] const std::map<std::string, TopicRecord>& topics() const { return topics_; }
   /// Null for what there has never been.

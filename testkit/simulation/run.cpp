@@ -1,7 +1,6 @@
 #include "testkit/simulation/run.hpp"
 
 #include "messages/znodes/paths.hpp"
-#include "testkit/simulation/safety.hpp"
 
 #include <array>
 
@@ -65,15 +64,16 @@ public:
         application_(simulation.application ? simulation.application() : Application{}),
         shape_(draw_shape(random_, application_, static_cast<bool>(simulation.application))),
         cluster_(options_for(shape_, application_, random_.bits(), trace != nullptr)),
-        scene_{cluster_, world_of(cluster_), shape_, application_, random_, outcome_.coverage},
-        rules_(safety_rules(scene_)) {
+        scene_{cluster_,          world_of(cluster_), shape_, application_, random_,
+               outcome_.coverage, outcome_.violation} {
     scene_.trace = trace;
   }
 
   RunOutcome play(int operations) {
     outcome_.coverage.runs = 1;
     try {
-      watch();
+      watch_safety(scene_);
+      scene_.world.after_step = [this] { check(); };
       start();
       operate(operations);
       converge();
@@ -89,58 +89,17 @@ private:
   /// Ends a run between two steps. An exception could not pass through an actor.
   struct Broken : std::exception {};
 
-  void complain(std::string_view rule, Complaint complaint) {
-    if (complaint && !outcome_.violation) {
-      outcome_.violation = {std::string(rule), *std::move(complaint)};
-    }
-  }
-
-  template <class Hook, class... Args>
-  void consult(Hook hook, const Args&... args) {
-    for (const auto& rule : rules_) {
-      if (Complaint complaint = std::invoke(hook, *rule, args...)) {
-        complain(rule->name(), std::move(complaint));
-      }
-    }
-  }
-
-  void watch() {
-    World& world = scene_.world;
-    world.ensemble().observe([this](store::SessionId session, const store::Multi& multi) {
-      const StoreChange change = scene_.history.record(scene_.world.ensemble(), session, multi);
-      consult(&SafetyRule::on_commit, change);
-      for (const auto& [id, partition] : change.partitions) {
-        consult(&SafetyRule::on_change, partition);
-      }
-    });
-    world.network().on_sent = [this](const Message& sent) { consult(&SafetyRule::on_sent, sent); };
-    world.network().on_finished = [this](const Message& message) {
-      if (scene_.trace != nullptr) {
-        scene_.note("{}", to_string(message));
-      }
-      if (message.lost) {
-        ++outcome_.coverage.lost_messages;
-      } else {
-        consult(&SafetyRule::on_arrived, message);
-      }
-    };
-    world.models().on_acknowledged = [this](const auto&... args) {
-      consult(&SafetyRule::on_acknowledged, args...);
-    };
-    world.after_step = [this] { check(); };
-  }
-
   void check() {
     ++outcome_.coverage.steps;
     for (const auto& logs = scene_.world.logs(); logs_checked_ < logs.size(); ++logs_checked_) {
       const std::string& line = logs[logs_checked_];
       if (is_own_error(line)) {
-        complain("no error is logged", line);
+        scene_.complain("no error is logged", line);
       }
     }
     if (started_) {
       for (const Invariant& invariant : application_.always) {
-        complain(invariant.name, invariant.check(cluster_));
+        scene_.complain(invariant.name, invariant.check(cluster_));
       }
     }
     if (outcome_.violation) {
@@ -249,7 +208,6 @@ private:
   Shape shape_;
   Cluster cluster_;
   Scene scene_;
-  std::vector<std::unique_ptr<SafetyRule>> rules_;
   /// It holds what the answers to its calls need, which may come after the last operation.
   std::vector<Operation> repertoire_;
   std::size_t logs_checked_ = 0;

@@ -39,12 +39,20 @@ struct Scene {
   const Application& application;
   Random& random;
   Coverage& coverage;
+  /// The first rule that the run has broken.
+  std::optional<Violation>& violation;
   History history{coverage};
   /// The partitions for which a request for an unclean election may still be acted on.
   std::multiset<TopicPartition> unclean_requests;
   /// Null unless the run is traced.
   std::vector<std::string>* trace = nullptr;
   std::size_t logs_traced = 0;
+
+  void complain(std::string_view rule, Complaint complaint) const {
+    if (complaint && !violation) {
+      violation = {std::string(rule), *std::move(complaint)};
+    }
+  }
 
   /// Adds a line to the trace, after the log lines so far. Nothing is formatted without a trace.
   template <class... Args>
@@ -87,6 +95,9 @@ struct Operation {
 /// Clients, replication, the passing of time and the application's own.
 [[nodiscard]] std::vector<Operation> traffic_operations(Scene& scene);
 [[nodiscard]] std::vector<Operation> admin_operations(Scene& scene);
+
+/// From now on, complains of whatever breaks a rule that holds at every step.
+void watch_safety(Scene& scene);
 
 /// Brings every node back, with sound disks and a sound network.
 void end_faults(Scene& scene);
