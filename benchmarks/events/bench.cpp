@@ -206,6 +206,20 @@ Row measure(std::string_view name, const Mix& mix, Rig& rig, Workload& workload,
   return std::move(tally).finish();
 }
 
+Row measure(const Request& request, Rig& rig, Workload& workload, const Options& options) {
+  Tally tally(request.name);
+  for (std::int64_t run = 0; run < options.runs; ++run) {
+    Round round;
+    for (std::int64_t index = 0; index < options.events; ++index) {
+      round.calls.emplace_back(request.make(run * options.events + index));
+    }
+    play(rig, round, options.rate, tally);
+    workload.restore(round);
+    tally.end_run();
+  }
+  return std::move(tally).finish();
+}
+
 using BareActor = compat::Actor<void(Ping)>;
 
 BareActor::behavior_type bare_actor(std::shared_ptr<std::promise<void>> done) {
@@ -232,12 +246,10 @@ Row measure_bare_actor(caf::actor_system& system, const Options& options) {
   return std::move(tally).finish();
 }
 
-} // namespace
-
-Report run(const Options& options, const std::function<void(std::string_view)>& progress) {
+Report measure_all(const Options& options, const std::function<void(std::string_view)>& progress) {
   caf::actor_system_config config;
   configure_scheduler(config);
-  compat::set_scheduler_policy(config, options.policy);
+  compat::set_scheduler_policy(config, options.scheduler);
   if (options.workers > 0) {
     compat::set_scheduler_limit(config, "max-threads", options.workers);
   }
@@ -250,7 +262,7 @@ Report run(const Options& options, const std::function<void(std::string_view)>& 
   progress("creating the topics");
   Rig rig(system, options);
   Workload workload(rig, options);
-  const Mix mix = *parse_mix(options.mix);
+  const Mix mix = *parse_mix(options);
   for (const auto& entry : mix) {
     progress(to_string(entry.first));
     report.rows.push_back(measure(to_string(entry.first), {entry}, rig, workload, options));
@@ -259,7 +271,26 @@ Report run(const Options& options, const std::function<void(std::string_view)>& 
     progress("mix");
     report.rows.push_back(measure("mix", mix, rig, workload, options));
   }
+  for (const Request& request : options.requests) {
+    progress(request.name);
+    report.rows.push_back(measure(request, rig, workload, options));
+  }
+  report.modules = *rig.call(ModuleCall::of(DescribeModules{})).to<DescribeModules>();
+  std::erase_if(report.modules, [](const auto& row) { return row.name.starts_with("regent."); });
   return report;
+}
+
+} // namespace
+
+Result<Report> run(const Options& options, const std::function<void(std::string_view)>& progress) {
+  if (Error error = check_options(options)) {
+    return error;
+  }
+  try {
+    return measure_all(options, progress);
+  } catch (const SetUpFailed& failed) {
+    return failed.error;
+  }
 }
 
 } // namespace regent::bench

@@ -21,9 +21,12 @@ std::string_view to_string(Kind kind) {
   return kind_names.at(static_cast<std::size_t>(kind));
 }
 
-Result<Mix> parse_mix(std::string_view text) {
+Result<Mix> parse_mix(const Options& options) {
   Mix mix;
-  for (const auto item : absl::StrSplit(std::string(text), ',')) {
+  if (options.mix.empty() && !options.requests.empty()) {
+    return mix;
+  }
+  for (const auto item : absl::StrSplit(options.mix, ',')) {
     const std::pair<std::string, std::string> parts = absl::StrSplit(item, absl::MaxSplits('=', 1));
     const std::string name(absl::StripAsciiWhitespace(parts.first));
     const auto* found = std::ranges::find(kind_names, name);
@@ -63,7 +66,16 @@ Error check_options(const Options& options) {
                      bound.value, bound.least, bound.most);
     }
   }
-  const auto mix = parse_mix(options.mix);
+  if (options.scheduler != "sharing" && options.scheduler != "stealing") {
+    return failure(ErrorCode::InvalidConfig, "the scheduler is \"{}\", not sharing or stealing",
+                   options.scheduler);
+  }
+  for (const Request& request : options.requests) {
+    if (!request.make) {
+      return failure(ErrorCode::InvalidConfig, "the request \"{}\" has no make", request.name);
+    }
+  }
+  const auto mix = parse_mix(options);
   return mix ? Error() : mix.error();
 }
 

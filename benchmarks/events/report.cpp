@@ -1,5 +1,4 @@
-#include "benchmarks/events/report.hpp"
-
+#include "benchmarks/events/bench.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/json.hpp"
 
@@ -17,7 +16,7 @@ std::string figure(double value) {
 
 std::string canonical_mix(const Options& options) {
   std::vector<std::string> items;
-  for (const auto& [kind, weight] : *parse_mix(options.mix)) {
+  for (const auto& [kind, weight] : *parse_mix(options)) {
     items.push_back(fmt::format("{}={}", to_string(kind), weight));
   }
   return fmt::format("{}", fmt::join(items, ","));
@@ -28,7 +27,7 @@ std::string as_flags(const Options& options) {
   return fmt::format(
       "--brokers {} --partitions {} --events {} --mix {} --rate {} --policy {} --workers {}",
       options.brokers, options.partitions, options.events, canonical_mix(options), options.rate,
-      options.policy, options.workers);
+      options.scheduler, options.workers);
 }
 
 std::string row_to_json(const Row& row) {
@@ -55,7 +54,7 @@ Report read_report(const znodes::json::Field& root) {
                             .events = small("events"),
                             .mix = std::string(given.at("mix").text()),
                             .rate = small("rate"),
-                            .policy = std::string(given.at("policy").text()),
+                            .scheduler = std::string(given.at("policy").text()),
                             .workers = small("workers")}};
   const auto rows = root.at("results");
   rows.each_item([&](const znodes::json::Field& row) {
@@ -74,15 +73,25 @@ Report read_report(const znodes::json::Field& root) {
 } // namespace
 
 std::string to_table(const Report& report) {
-  constexpr std::string_view layout = "{:<11}{:>10}{:>22}{:>10}{:>10}{:>10}{:>9}{:>8}{:>7}{:>10}\n";
-  std::string table = fmt::format(layout, "", "events/s", "range", "p50 ms", "p99 ms", "p99.9 ms",
-                                  "events", "refused", "no-op", "writes/ev");
+  std::size_t width = 0;
+  for (const Row& row : report.rows) {
+    width = std::max(width, row.name.size() + 1);
+  }
+  constexpr std::string_view layout = "{:<{}}{:>10}{:>22}{:>10}{:>10}{:>10}{:>9}{:>8}{:>7}{:>10}\n";
+  std::string table = fmt::format(layout, "", width, "events/s", "range", "p50 ms", "p99 ms",
+                                  "p99.9 ms", "events", "refused", "no-op", "writes/ev");
   for (const Row& row : report.rows) {
     const auto milliseconds = [](double micro) { return micro > 0 ? figure(micro / 1000) : "-"; };
-    table += fmt::format(layout, row.name, figure(row.rate),
+    table += fmt::format(layout, row.name, width, figure(row.rate),
                          figure(row.lowest_rate) + " - " + figure(row.highest_rate),
                          milliseconds(row.p50), milliseconds(row.p99), milliseconds(row.p999),
                          row.events, row.refused, row.no_ops, figure(row.per_event.store_writes));
+  }
+  for (const DescribeModules::Row& module : report.modules) {
+    if (module.faults > 0) {
+      table += fmt::format("module {} had {} faults; the last: {}\n", module.name, module.faults,
+                           module.last_fault);
+    }
   }
   return table;
 }
@@ -100,7 +109,7 @@ std::string to_json(const Report& report) {
 }}
 )",
                      options.brokers, options.partitions, options.events, options.seed,
-                     options.rate, options.runs, options.policy, options.workers,
+                     options.rate, options.runs, options.scheduler, options.workers,
                      canonical_mix(options), fmt::join(rows, ",\n"));
 }
 

@@ -1,11 +1,13 @@
 #include "benchmarks/events/rig.hpp"
 
 #include "actors/controller_actor.hpp"
+#include "messages/broker_list.hpp"
 #include "messages/overloaded.hpp"
 #include "messages/znodes/paths.hpp"
 #include "runtime/store/memory_store.hpp"
 #include "runtime/surroundings.hpp"
 
+#include <atomic>
 #include <thread>
 
 namespace regent::bench {
@@ -56,12 +58,12 @@ struct Rig::Counters {
 };
 
 Rig::Rig(caf::actor_system& system, const Options& options)
-    : counters_(std::make_shared<Counters>()) {
+    : counters_(std::make_shared<Counters>()), has_modules_(!options.modules.empty()) {
   ensemble_->observe([counters = counters_](store::SessionId, const store::Multi& multi) {
     counters->count(multi);
   });
 
-  auto elected = std::make_shared<std::promise<void>>();
+  auto elected = std::make_shared<std::promise<Error>>();
   ControllerSetup setup{.id = BrokerId{1000},
                         .settings = {{"inter.broker.protocol.version", to_string(newest_protocol)},
                                      {"auto.leader.rebalance.enable", "false"},
@@ -69,11 +71,13 @@ Rig::Rig(caf::actor_system& system, const Options& options)
                         .log = std::make_shared<spdlog::logger>("bench"),
                         .seed = options.seed,
                         .now = time_of_day,
-                        .on_role_change = [elected, first = true](const RoleChange&) mutable {
-                          if (std::exchange(first, false)) {
-                            elected->set_value();
-                          }
-                        }};
+                        .on_role_change =
+                            [elected, first = true](const RoleChange& change) mutable {
+                              if (std::exchange(first, false)) {
+                                elected->set_value(change.refusal);
+                              }
+                            },
+                        .modules = options.modules};
   setup.log->set_level(spdlog::level::off);
   const BrokerId witness{options.brokers};
   controller_ = Owned(spawn_controller(
@@ -81,7 +85,9 @@ Rig::Rig(caf::actor_system& system, const Options& options)
       [counters = counters_, witness](caf::actor_system& host, const BrokerInfo& broker) {
         return host.spawn(Counters::acknowledge, counters, broker.id == witness);
       }));
-  elected->get_future().wait();
+  if (const Error refusal = elected->get_future().get()) {
+    throw SetUpFailed(refusal);
+  }
   call(DescribeCluster{});
   for (int id = options.brokers; id > 0; --id) {
     start_broker(BrokerId{id});
@@ -98,6 +104,7 @@ void Rig::start_broker(BrokerId broker) {
   ensemble_->multi(
       session, {{store::Op::create_ephemeral(
                    paths::broker(broker), znodes::encode_broker({.id = broker}, time_of_day()))}});
+  epochs_[broker] = BrokerEpoch(ensemble_->read(paths::broker(broker)).stat.created.value());
   await_brokers();
 }
 
@@ -115,12 +122,34 @@ void Rig::await_brokers() {
   call(ElectLeaders{.partitions = std::vector<TopicPartition>()});
 }
 
+AlterPartition Rig::proposal(const PartitionState& state, BrokerList isr) const {
+  const Leadership& now = state.leadership;
+  return {now.leader,
+          epochs_.contains(now.leader) ? epochs_.at(now.leader) : unknown_broker_epoch,
+          {{state.id, {}, now.leader_epoch, now.partition_epoch, std::move(isr)}}};
+}
+
 void Rig::quiesce() {
-  const auto deleting = [&] {
-    return !ensemble_->read(paths::deletion_markers, store::Read::Kind::Children).children.empty();
-  };
-  while (!call(ListPartitionReassignments{}).moving.empty() || deleting()) {
-    std::this_thread::yield();
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point progressed = Clock::now();
+  for (std::size_t left_before = 0;; std::this_thread::yield()) {
+    const auto moving = call(ListPartitionReassignments{}).moving;
+    for (const PartitionPtr& state : moving) {
+      // The workload ends its own moves, unless a module gets in between. Nobody ends a module's.
+      if (!is_subset(state->assignment.target(), state->leadership.isr)) {
+        const auto is_up = [&](BrokerId broker) { return sessions_.contains(broker); };
+        submit(proposal(*state, only(state->assignment.replicas, is_up)), [](const Reply&) {});
+      }
+    }
+    const std::size_t left =
+        moving.size() +
+        ensemble_->read(paths::deletion_markers, store::Read::Kind::Children).children.size();
+    if (std::exchange(left_before, left) != left) {
+      progressed = Clock::now();
+    }
+    if (left == 0 || (has_modules_ && Clock::now() - progressed > std::chrono::seconds(1))) {
+      break;
+    }
   }
   await_brokers();
 }

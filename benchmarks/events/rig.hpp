@@ -5,13 +5,19 @@
 #include "messages/protocols.hpp"
 #include "runtime/store/memory_ensemble.hpp"
 
-#include <atomic>
+#include <exception>
 #include <future>
 #include <map>
 #include <memory>
-#include <stdexcept>
 
 namespace regent::bench {
+
+struct SetUpFailed : std::exception {
+  explicit SetUpFailed(const Error& cause)
+      : error{cause.code, "the benchmark's set-up failed: " + cause.message} {}
+
+  Error error;
+};
 
 /// A running controller with its store and its brokers, driven from a plain thread.
 class Rig {
@@ -29,7 +35,7 @@ public:
     submit(std::move(request), [answer](Reply reply) { answer->set_value(std::move(reply)); });
     auto result = answer->get_future().get().template to<Request>();
     if (!result) {
-      throw std::runtime_error("the benchmark's set-up failed: " + to_string(result.error()));
+      throw SetUpFailed(result.error());
     }
     return *std::move(result);
   }
@@ -38,7 +44,11 @@ public:
   void start_broker(BrokerId broker);
   void fail_broker(BrokerId broker);
 
-  /// Returns when no move or deletion is under way, and the brokers have been told all.
+  /// What the partition's leader would send, to have this ISR.
+  [[nodiscard]] AlterPartition proposal(const PartitionState& state, BrokerList isr) const;
+
+  /// Returns when no move or deletion is under way, and the brokers have been told all. What a
+  /// module has begun may wait for a broker that is down, and is left after a second's standstill.
   void quiesce();
 
   /// Since the start.
@@ -50,8 +60,10 @@ private:
   void await_brokers();
 
   std::shared_ptr<Counters> counters_;
+  bool has_modules_;
   MemoryEnsemblePtr ensemble_ = std::make_shared<MemoryEnsemble>();
   std::map<BrokerId, store::SessionId> sessions_;
+  std::map<BrokerId, BrokerEpoch> epochs_;
   Owned<ControllerActor> controller_;
 };
 

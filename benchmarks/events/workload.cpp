@@ -14,18 +14,23 @@ namespace {
 constexpr std::int32_t partitions_per_topic = 50;
 constexpr std::int32_t replication = 3;
 constexpr std::chrono::minutes set_up_timeout{30};
-/// Sorts after the standing topics, so that those keep their places in a description.
+constexpr std::string_view standing_prefix = "topic-";
 constexpr std::string_view scratch_prefix = "z";
 
-/// In as many requests as the limits on one call for.
-void create_all(Rig& rig, const CreateTopics& all) {
+/// In as many requests as the limits on one call for. Gives the last refusal of a topic, if any.
+Error create_all(Rig& rig, const CreateTopics& all) {
   constexpr std::size_t most =
       std::min(max_topics_per_request, max_partitions_per_request / partitions_per_topic);
+  Error refusal;
   for (std::span left(all.topics); !left.empty();) {
     const auto taken = left.first(std::min(most, left.size()));
-    rig.call(CreateTopics{{taken.begin(), taken.end()}, all.timeout});
+    const auto response = rig.call(CreateTopics{{taken.begin(), taken.end()}, all.timeout});
+    for (const CreateTopics::Outcome& row : response.topics) {
+      refusal = row.error ? row.error : refusal;
+    }
     left = left.subspan(taken.size());
   }
+  return refusal;
 }
 
 CreateTopics small_topics(std::span<const std::string> names) {
@@ -36,62 +41,65 @@ CreateTopics small_topics(std::span<const std::string> names) {
   return request;
 }
 
-/// The cluster as it will be once the events made so far have been handled.
+/// The last replica that does not lead: a leader policy may have chosen any.
+BrokerId follower_of(const PartitionState& state) {
+  const BrokerList followers = without(state.assignment.replicas, {state.leadership.leader});
+  return followers.empty() ? no_leader : followers.back();
+}
+
+/// The partitions as they will be once the events made so far have been handled.
 class Forecast {
 public:
-  explicit Forecast(ClusterState state) : state_(std::move(state)) {}
+  Forecast(const Rig& rig, std::vector<PartitionPtr> partitions)
+      : rig_(rig), partitions_(std::move(partitions)) {}
 
   /// Takes a follower out of the ISR, or puts it back.
   AlterPartition toggle_follower(std::size_t index) {
-    const PartitionState& now = *state_.partitions[index];
-    const BrokerId follower = now.assignment.replicas.back();
-    BrokerList isr = without(now.leadership.isr, {follower});
-    if (isr.size() == now.leadership.isr.size()) {
+    PartitionState& state = edit(index);
+    const BrokerId follower = follower_of(state);
+    BrokerList isr = without(state.leadership.isr, {follower});
+    if (isr.size() == state.leadership.isr.size()) {
       isr.push_back(follower);
     }
-    return propose(index, std::move(isr));
+    return propose(state, std::move(isr));
   }
 
   /// Swaps a follower for another broker: the request, and the ISR change that ends the move.
   void move(std::size_t index, std::vector<Calls::Request>& calls) {
-    const PartitionState now = *state_.partitions[index];
-    const BrokerId newcomer =
-        std::ranges::find_if(state_.members->brokers, [&](const auto& broker) {
-          return !contains(now.assignment.replicas, broker.id);
-        })->id;
-    BrokerList target = now.assignment.replicas;
-    target.back() = newcomer;
-    calls.emplace_back(AlterPartitionReassignments{{{now.id, std::move(target)}}});
+    PartitionState& state = edit(index);
+    BrokerList target = state.assignment.replicas;
+    BrokerId newcomer{1};
+    while (contains(target, newcomer)) {
+      newcomer = newcomer.next();
+    }
+    std::ranges::replace(target, follower_of(state), newcomer);
+    calls.emplace_back(AlterPartitionReassignments{{{state.id, std::move(target)}}});
 
-    Leadership& leadership = edit(index);
-    leadership.leader_epoch = leadership.leader_epoch.next();
-    leadership.partition_epoch = leadership.partition_epoch.next();
-    BrokerList isr = now.leadership.isr;
+    state.leadership.leader_epoch = state.leadership.leader_epoch.next();
+    state.leadership.partition_epoch = state.leadership.partition_epoch.next();
+    BrokerList isr = state.leadership.isr;
     isr.push_back(newcomer);
-    calls.emplace_back(propose(index, std::move(isr)));
+    calls.emplace_back(propose(state, std::move(isr)));
   }
 
-  AlterPartition propose(std::size_t index, BrokerList isr) {
-    Leadership& now = edit(index);
-    AlterPartition request{
-        now.leader,
-        state_.members->find(now.leader)->epoch,
-        {{state_.partitions[index]->id, {}, now.leader_epoch, now.partition_epoch, isr}}};
-    now.isr = std::move(isr);
-    now.partition_epoch = now.partition_epoch.next();
+private:
+  AlterPartition propose(PartitionState& state, BrokerList isr) const {
+    AlterPartition request = rig_.proposal(state, isr);
+    state.leadership.isr = std::move(isr);
+    state.leadership.partition_epoch = state.leadership.partition_epoch.next();
     return request;
   }
 
-  [[nodiscard]] const ClusterState& state() const { return state_; }
-
-private:
-  Leadership& edit(std::size_t index) {
-    auto copy = std::make_shared<PartitionState>(*state_.partitions[index]);
-    state_.partitions[index] = copy;
-    return copy->leadership;
+  /// There may be fewer partitions than when the index was drawn, if a module deletes topics.
+  PartitionState& edit(std::size_t index) {
+    PartitionPtr& known = partitions_[index % partitions_.size()];
+    const auto copy = std::make_shared<PartitionState>(*known);
+    known = copy;
+    return *copy;
   }
 
-  ClusterState state_;
+  const Rig& rig_;
+  std::vector<PartitionPtr> partitions_;
 };
 
 /// A move or an election has its partition to itself, and a broker event would outdate all
@@ -114,15 +122,14 @@ std::span<const Kind> take_round(std::span<const Kind>& kinds, std::size_t parti
 
 } // namespace
 
-Workload::Workload(Rig& rig, const Options& options)
-    : rig_(rig), random_(options.seed), partitions_(options.partitions) {
+Workload::Workload(Rig& rig, const Options& options) : rig_(rig), random_(options.seed) {
   CreateTopics request{.timeout = set_up_timeout};
   for (std::int32_t left = options.partitions; left > 0; left -= partitions_per_topic) {
-    request.topics.push_back({.name = fmt::format("topic-{}", request.topics.size()),
+    request.topics.push_back({.name = fmt::format("{}{}", standing_prefix, request.topics.size()),
                               .partitions = std::min(left, partitions_per_topic),
                               .replication_factor = replication});
   }
-  create_all(rig_, request);
+  refusal_ = create_all(rig_, request);
   rig_.quiesce();
 }
 
@@ -130,13 +137,26 @@ std::string Workload::fresh_name() {
   return fmt::format("{}{}", scratch_prefix, ++names_used_);
 }
 
+std::vector<PartitionPtr> Workload::standing() {
+  std::vector<PartitionPtr> partitions = rig_.call(DescribeCluster{}).partitions;
+  std::erase_if(partitions, [](const PartitionPtr& one) {
+    return !one->id.topic.starts_with(standing_prefix);
+  });
+  if (partitions.size() < 2) {
+    throw SetUpFailed(refusal_ ? refusal_
+                               : Error{ErrorCode::InvalidConfig, "a module deleted its topics"});
+  }
+  return partitions;
+}
+
 Round Workload::prepare(std::span<const Kind>& kinds) {
-  const std::span<const Kind> taken = take_round(kinds, partitions_);
+  const std::vector<PartitionPtr> partitions = standing();
+  const std::span<const Kind> taken = take_round(kinds, partitions.size());
   if (taken.back() == Kind::Start) {
     rig_.fail_broker(victim);
     return {.last = Kind::Start};
   }
-  std::vector<std::size_t> shuffled(partitions_);
+  std::vector<std::size_t> shuffled(partitions.size());
   std::iota(shuffled.begin(), shuffled.end(), 0);
   std::ranges::shuffle(shuffled, random_);
   const auto to_elect = std::span(shuffled).first(std::ranges::count(taken, Kind::Elect));
@@ -145,9 +165,9 @@ Round Workload::prepare(std::span<const Kind>& kinds) {
   const auto others = std::span(shuffled).subspan(to_elect.size() + to_move.size());
   std::vector<std::string> to_delete(std::ranges::count(taken, Kind::Delete));
   std::ranges::generate(to_delete, [&] { return fresh_name(); });
-  set_stage(to_elect, to_delete);
+  set_stage(partitions, to_elect, to_delete);
 
-  Forecast forecast(rig_.call(DescribeCluster{}));
+  Forecast forecast(rig_, standing());
   Round round;
   auto elect = to_elect.begin();
   auto move = to_move.begin();
@@ -159,8 +179,7 @@ Round Workload::prepare(std::span<const Kind>& kinds) {
       break;
     case Kind::Move: forecast.move(*move++, round.calls); break;
     case Kind::Elect:
-      round.calls.emplace_back(
-          ElectLeaders{.partitions = std::vector{forecast.state().partitions[*elect++]->id}});
+      round.calls.emplace_back(ElectLeaders{.partitions = std::vector{partitions[*elect++]->id}});
       break;
     case Kind::Create: round.calls.emplace_back(small_topics(std::vector{fresh_name()})); break;
     case Kind::Delete:
@@ -174,14 +193,14 @@ Round Workload::prepare(std::span<const Kind>& kinds) {
   return round;
 }
 
-void Workload::set_stage(std::span<const std::size_t> to_elect,
+void Workload::set_stage(const std::vector<PartitionPtr>& partitions,
+                         std::span<const std::size_t> to_elect,
                          std::span<const std::string> to_delete) {
-  const ClusterState state = rig_.call(DescribeCluster{});
   AlterPartitionReassignments reorder;
   for (const std::size_t index : to_elect) {
-    BrokerList replicas = state.partitions[index]->assignment.replicas;
+    BrokerList replicas = partitions[index]->assignment.replicas;
     std::ranges::rotate(replicas, replicas.begin() + 1);
-    reorder.moves.push_back({state.partitions[index]->id, std::move(replicas)});
+    reorder.moves.push_back({partitions[index]->id, std::move(replicas)});
   }
   rig_.call(std::move(reorder));
   create_all(rig_, small_topics(to_delete));
@@ -196,15 +215,14 @@ void Workload::restore(const Round& round) {
     rig_.start_broker(victim);
   }
 
-  Forecast forecast(rig_.call(DescribeCluster{}));
+  const ClusterState state = rig_.call(DescribeCluster{});
   std::map<BrokerId, AlterPartition> expansions;
   DeleteTopics scratch{.timeout = set_up_timeout};
-  for (std::size_t index = 0; index < forecast.state().partitions.size(); ++index) {
-    const PartitionPtr now = forecast.state().partitions[index];
+  for (const PartitionPtr& now : state.partitions) {
     if (now->id.topic.starts_with(scratch_prefix)) {
       scratch.topics.push_back({.name = now->id.topic});
     } else if (now->leadership.isr.size() < now->assignment.replicas.size()) {
-      AlterPartition one = forecast.propose(index, now->assignment.replicas);
+      AlterPartition one = rig_.proposal(*now, now->assignment.replicas);
       expansions.try_emplace(one.broker, AlterPartition{one.broker, one.broker_epoch})
           .first->second.proposals.push_back(std::move(one.proposals.front()));
     }

@@ -29,13 +29,17 @@ public:
   void restore(const Round& round);
 
 private:
+  /// Those of the standing topics, as they now are. Modules may have refused or deleted some.
+  [[nodiscard]] std::vector<PartitionPtr> standing();
   /// Gives these partitions a preferred replica that does not lead, and these topics a life.
-  void set_stage(std::span<const std::size_t> to_elect, std::span<const std::string> to_delete);
+  void set_stage(const std::vector<PartitionPtr>& partitions, std::span<const std::size_t> to_elect,
+                 std::span<const std::string> to_delete);
   [[nodiscard]] std::string fresh_name();
 
   Rig& rig_;
   std::mt19937_64 random_;
-  std::size_t partitions_;
+  /// Of a standing topic, if any was refused.
+  Error refusal_;
   std::size_t names_used_ = 0;
 };
 

@@ -1,5 +1,4 @@
 #include "benchmarks/events/bench.hpp"
-#include "benchmarks/events/report.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -11,8 +10,7 @@ using Catch::Contains;
 namespace {
 
 const bench::Report& small_report() {
-  static const bench::Report report =
-      bench::run({.partitions = 600, .events = 2000, .runs = 2}, [](std::string_view) {});
+  static const bench::Report report = *bench::run({.partitions = 600, .events = 2000, .runs = 2});
   return report;
 }
 
@@ -50,8 +48,7 @@ TEST_CASE("an ISR change costs one write, and at most one entry for each broker"
 TEST_CASE(
     "a broker's failure writes each of its partitions once, and tells each broker in one wave") {
   // Six partitions place exactly three replicas on each broker, and no move has disturbed that.
-  const bench::Report report =
-      bench::run({.partitions = 6, .events = 1, .mix = "failure"}, [](std::string_view) {});
+  const bench::Report report = *bench::run({.partitions = 6, .events = 1, .mix = "failure"});
   const bench::Traffic cost = report.rows.at(1).per_event;
   CHECK(cost.store_writes == 3);
   CHECK(cost.multis == 1);

@@ -1,6 +1,5 @@
 // regent bench: event throughput on the in-memory store.
 #include "benchmarks/events/bench.hpp"
-#include "benchmarks/events/report.hpp"
 #include "tools/cli/command.hpp"
 
 #include <fmt/format.h>
@@ -40,11 +39,15 @@ int run_bench(const BenchFlags& flags) {
     fmt::print(stderr, "regent bench: {}: {}\n", flags.baseline, baseline.error().message);
     return exit_bad_usage;
   }
-  const bench::Report report = bench::run(
+  const auto report = bench::run(
       flags.options, [](std::string_view stage) { fmt::print(stderr, "... {}\n", stage); });
-  fmt::print("{}", flags.json ? bench::to_json(report) : bench::to_table(report));
+  if (!report) {
+    fmt::print(stderr, "regent bench: {}\n", report.error().message);
+    return exit_failed;
+  }
+  fmt::print("{}", flags.json ? bench::to_json(*report) : bench::to_table(*report));
 
-  const auto slower = bench::slowdowns(*baseline, report);
+  const auto slower = bench::slowdowns(*baseline, *report);
   for (const std::string& line : slower) {
     fmt::print(stderr, "regent bench: {}\n", line);
   }
@@ -67,7 +70,7 @@ Action declare_bench(Flags& flags) {
   flags.option("--rate", options.rate, "Events to send a second; 0 sends all at once");
   flags.option("--runs", options.runs, "Runs of each row, for the median and the range");
   flags.add({.name = "--policy",
-             .target = &options.policy,
+             .target = &options.scheduler,
              .help = "CAF's scheduler policy",
              .choices = {"sharing", "stealing"}});
   flags.option("--workers", options.workers, "CAF's worker threads; 0 is CAF's default");

@@ -1,0 +1,89 @@
+// Event throughput: the whole controller, with your modules and policies, on the in-memory store
+// and with brokers that only acknowledge. Link regent::benchmark.
+#pragma once
+
+#include <regent/error.hpp>
+#include <regent/module.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace regent::bench {
+
+/// A request to one of your modules, to be measured as a row of this name.
+struct Request {
+  std::string name;
+  /// Gives `ModuleCall::of(request)`. It is called before each run, with numbers that count from
+  /// zero through all runs.
+  std::function<ModuleCall(std::int64_t number)> make;
+};
+
+struct Options {
+  std::int32_t brokers = 6;
+  /// In topics of 50, named topic-0 and so on, with three replicas.
+  std::int32_t partitions = 100'000;
+  /// ISR changes in a run, and as many of each of your requests. Other kinds and the mix get fewer.
+  std::int64_t events = 100'000;
+  /// Kinds of event, each with its weight or else 1. It may be empty if there are `requests`.
+  std::string mix =
+      "isr=90000,move=4000,elect=4000,create=1000,delete=1000,shutdown=1,failure=1,start=1";
+  std::uint64_t seed = 1;
+  /// Events a second. Zero sends all at once, as a backlog.
+  std::int64_t rate = 0;
+  std::int32_t runs = 3;
+  /// CAF's: "sharing" or "stealing".
+  std::string scheduler = "sharing";
+  /// Zero is one for each core.
+  std::int32_t workers = 0;
+  std::vector<Module> modules{};
+  std::vector<Request> requests{};
+};
+
+/// What the controller did, which needs no clock to count.
+struct Traffic {
+  double multis = 0;
+  double store_writes = 0;
+  double store_bytes = 0;
+  double control_requests = 0;
+  /// Partitions named in those requests.
+  double control_entries = 0;
+};
+
+struct Row {
+  std::string name;
+  /// These three are summed over all runs. Only `events` had an effect, and counts in the rates.
+  std::int64_t events = 0;
+  std::int64_t refused = 0;
+  std::int64_t no_ops = 0;
+  /// Events a second: the median run, the slowest and the fastest.
+  double rate = 0;
+  double lowest_rate = 0;
+  double highest_rate = 0;
+  /// From when an event was due to its answer, in microseconds.
+  double p50 = 0;
+  double p99 = 0;
+  double p999 = 0;
+  Traffic per_event{};
+};
+
+struct Report {
+  Options options;
+  /// A bare actor, each kind of the mix alone, the mix if it has several, and then your requests.
+  std::vector<Row> rows{};
+  /// How your modules have fared.
+  DescribeModules::Response modules{};
+};
+
+/// Runs in an actor system of its own. It fails for a bad option, and if your modules leave it too
+/// few partitions to work on. `progress` hears the name of each stage as it begins.
+[[nodiscard]] Result<Report> run(
+    const Options& options,
+    const std::function<void(std::string_view)>& progress = [](std::string_view) {});
+
+/// A line for each row, and one for each module that has had a fault.
+[[nodiscard]] std::string to_table(const Report& report);
+
+} // namespace regent::bench
