@@ -47,14 +47,20 @@ Options options_for(const Shape& shape, const Application& application, std::uin
           .seed = seed,
           .session_timeout = simulated_session_timeout,
           .log_level = traced ? spdlog::level::debug : spdlog::level::err,
-          .keep_transcript = traced};
+          .keep_transcript = traced,
+          .modules = application.modules};
 }
 
 /// Nothing in a run is malformed or forbidden. The one thing that its operators get wrong is to
 /// plan moves for partitions that are going or gone, so any other error is a controller's own.
-bool is_own_error(std::string_view log_line) {
-  return log_line.substr(log_line.find(' ')).starts_with(" error ") &&
-         log_line.find(paths::reassignment_plan) == std::string_view::npos;
+/// A fault of the application's modules is not: even a sound one's proposal can be refused.
+bool is_own_error(std::string_view log_line, const Application& application) {
+  const std::string_view text = log_line.substr(log_line.find(' '));
+  return text.starts_with(" error ") &&
+         text.find(paths::reassignment_plan) == std::string_view::npos &&
+         std::ranges::none_of(application.modules, [&](const Module& module) {
+           return text.starts_with(fmt::format(" error module {}: ", module.name));
+         });
 }
 
 class Run {
@@ -93,7 +99,7 @@ private:
     ++outcome_.coverage.steps;
     for (const auto& logs = scene_.world.logs(); logs_checked_ < logs.size(); ++logs_checked_) {
       const std::string& line = logs[logs_checked_];
-      if (is_own_error(line)) {
+      if (is_own_error(line, application_)) {
         scene_.complain("no error is logged", line);
       }
     }

@@ -13,7 +13,7 @@ constexpr std::string_view rising_epochs = "epochs never fall";
 
 /// What any candidate does before it stands.
 bool prepares_the_store(const store::Op& op) {
-  return op.kind == store::Op::Kind::Create &&
+  return op.kind == store::Op::Kind::Create && !op.path.starts_with(paths::modules) &&
          (op.path == paths::controller_epoch || op.path.starts_with(paths::regent_root) ||
           std::ranges::count(paths::persistent(), op.path) > 0);
 }

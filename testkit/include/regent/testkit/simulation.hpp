@@ -39,6 +39,9 @@ struct Application {
   /// Must come to hold once the faults have stopped. They may act, and are tried again if they
   /// fail.
   std::vector<Invariant> eventually;
+
+  /// Given to every controller. Their faults are logged as "module NAME: ...", and break no rule.
+  std::vector<Module> modules{};
 };
 
 /// What runs have been through.
