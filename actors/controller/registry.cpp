@@ -26,7 +26,7 @@ void Registry::timer(std::function<Schedule(const Settings&)> schedule, Controll
 }
 
 bool Registry::call(std::string module, std::string request, CallHandler serve) {
-  return calls_.try_emplace({std::move(module), std::move(request)}, std::move(serve)).second;
+  return calls_.emplace(std::pair(std::move(module), std::move(request)), std::move(serve)).second;
 }
 
 Task<> Registry::serve_call(ModuleCall call, Caller caller) const {

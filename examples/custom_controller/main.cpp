@@ -15,13 +15,15 @@ T value_of(regent::Result<T> result) {
   return result ? *std::move(result) : throw std::runtime_error(to_string(result.error()));
 }
 
-regent::BrokerActor idle_broker(caf::actor_system& system, const regent::BrokerContext&) {
-  return system.spawn([]() -> regent::BrokerActor::behavior_type {
-    return {[](const regent::LeaderAndIsr&) { return regent::ControlResponse{}; },
-            [](const regent::UpdateMetadata&) { return regent::ControlResponse{}; },
-            [](const regent::StopReplica&) { return regent::ControlResponse{}; },
-            [](const regent::RegistrationChange&) {}};
-  });
+regent::BrokerActor::behavior_type acknowledge(BrokerId /*id*/) {
+  return {[](const regent::LeaderAndIsr&) { return regent::ControlResponse{}; },
+          [](const regent::UpdateMetadata&) { return regent::ControlResponse{}; },
+          [](const regent::StopReplica&) { return regent::ControlResponse{}; },
+          [](const regent::RegistrationChange&) {}};
+}
+
+regent::BrokerActor idle_broker(caf::actor_system& system, const regent::BrokerContext& context) {
+  return system.spawn(acknowledge, context.id);
 }
 
 void await_brokers(const regent::Admin& admin, std::size_t count) {

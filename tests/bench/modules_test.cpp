@@ -43,8 +43,8 @@ struct Meddler {
   }
 };
 
-Result<bench::Report> run_with(Module module) {
-  return bench::run({.partitions = 150, .events = 300, .runs = 1, .modules = {std::move(module)}});
+Result<bench::Report> run_with(const Module& module) {
+  return bench::run({.partitions = 150, .events = 300, .runs = 1, .modules = {module}});
 }
 
 bench::Row row_of(const Result<bench::Report>& report, std::string_view name) {

@@ -247,7 +247,10 @@ Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
 
 Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string cause,
                         const Proposer* proposer) {
-  const CausePtr shared = term.cause(proposer != nullptr ? proposer->cause : std::move(cause));
+  if (proposer != nullptr) {
+    cause = proposer->cause;
+  }
+  const CausePtr shared = term.cause(std::move(cause));
   std::ranges::sort(keys);
   keys.erase(std::ranges::unique(keys).begin(), keys.end());
   std::size_t written = 0;

@@ -11,6 +11,7 @@ PlacementFacts placement_facts(const Term& term) {
     return facts;
   }
   std::vector<PlacementQuestion::Broker> brokers;
+  brokers.reserve(facts.brokers.size());
   for (const BrokerInfo& info : facts.brokers) {
     brokers.push_back(
         {info, context.replicas_on(info.id), context.shutting_down.contains(info.id)});

@@ -301,7 +301,7 @@ struct Module {
 template <class Self, class... Arguments>
 [[nodiscard]] Module make_module(std::string name, Arguments... arguments) {
   static_assert(std::is_nothrow_destructible_v<Self>);
-  return {std::move(name), [arguments...] {
+  return {std::move(name), [... arguments = std::move(arguments)] {
             const auto self = std::make_shared<Self>(arguments...);
             detail::ModuleParts parts{self};
             Declarations<Self> declarations(*self, parts);

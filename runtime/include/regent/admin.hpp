@@ -145,7 +145,8 @@ public:
   /// A request of a module's. A controller that lacks the module answers UnsupportedVersion.
   template <ModuleRequest Request>
   [[nodiscard]] Result<typename Request::Response> call(Request request) const {
-    const auto answer = call(ModuleCall::of(request));
+    const Request asked = std::move(request);
+    const auto answer = call(ModuleCall::of(asked));
     return answer ? answer->template to<Request>() : answer.error();
   }
 
