@@ -63,7 +63,8 @@ znodes::Topic Topic::znode() const {
 
 bool ControllerContext::is_serving(BrokerId broker, PartitionKey key) const {
   const auto failed = on_failed_disk.find(broker);
-  return is_registered(broker) && (failed == on_failed_disk.end() || !failed->second.contains(key));
+  return is_registered(broker) && !has_orphan(broker, key) &&
+         (failed == on_failed_disk.end() || !failed->second.contains(key));
 }
 
 BrokerList ControllerContext::offline_among(const BrokerList& replicas, PartitionKey key) const {
@@ -150,6 +151,18 @@ void ControllerContext::remove_brokers(const BrokerList& dead) {
     shutting_down.erase(broker);
     on_failed_disk.erase(broker);
   }
+}
+
+PartitionKeys ControllerContext::led_by(BrokerId broker) const {
+  PartitionKeys keys = hosted_by(broker);
+  std::erase_if(keys, [&](PartitionKey key) { return at(key).state->leadership.leader != broker; });
+  return keys;
+}
+
+void ControllerContext::require_new_epoch(PartitionKey key) {
+  Partition& partition = at(key);
+  partition.epoch_floor = std::max(partition.epoch_floor.value_or(LeaderEpoch()),
+                                   partition.state->leadership.leader_epoch);
 }
 
 std::int64_t ControllerContext::replicas_on(BrokerId broker) const {
@@ -242,6 +255,12 @@ void ControllerContext::remove_topic(TopicKey key) {
   }
   for (PartitionSet* keys : {&backlog, &leaderless_, &moving_}) {
     erase_topic(*keys, key);
+  }
+  for (const auto& [broker, partitions] : strays) {
+    for (auto id = partitions.lower_bound({topic.name, PartitionId{0}});
+         id != partitions.end() && id->topic == topic.name; ++id) {
+      orphans.emplace(broker, *id);
+    }
   }
   deleting_.erase(key);
   deletions_due.erase(key);

@@ -38,7 +38,8 @@ struct Partition {
   bool has_node = false;
   /// Its state znode cannot be used, so nothing is decided for it.
   bool set_aside = false;
-  /// Set after an outside edit that brokers would ignore: the next leader epoch must exceed this.
+  /// The next leader epoch must exceed this: brokers would ignore an outside edit, or the leader
+  /// has registered anew.
   std::optional<LeaderEpoch> epoch_floor;
 };
 
@@ -106,6 +107,8 @@ public:
   absl::btree_set<TopicKey> deletions_due;
   /// Moved replicas whose brokers have not yet confirmed that the data is gone.
   std::map<BrokerId, std::set<TopicPartition>> strays;
+  /// Those of them whose topic has gone since. The broker serves no new partition of that name.
+  std::set<std::pair<BrokerId, TopicPartition>> orphans;
 
   /// The context keeps the gauges of topics and partitions itself.
   Statistics statistics;
@@ -117,6 +120,9 @@ public:
 
   [[nodiscard]] bool is_registered(BrokerId broker) const {
     return members->find(broker) != nullptr;
+  }
+  [[nodiscard]] bool has_orphan(BrokerId broker, PartitionKey key) const {
+    return !orphans.empty() && orphans.contains({broker, {at(key.topic).name, key.partition}});
   }
   /// Able to hold the replica, though perhaps shutting down.
   [[nodiscard]] bool is_serving(BrokerId broker, PartitionKey key) const;
@@ -153,6 +159,7 @@ public:
   [[nodiscard]] PartitionKeys hosted_by(BrokerId broker) const;
   /// A partition comes once for each of them that has a replica.
   [[nodiscard]] PartitionKeys hosted_by_any(const BrokerList& brokers) const;
+  [[nodiscard]] PartitionKeys led_by(BrokerId broker) const;
   [[nodiscard]] std::int64_t replicas_on(BrokerId broker) const;
   [[nodiscard]] const PartitionSet& leaderless() const { return leaderless_; }
   [[nodiscard]] const PartitionSet& moving() const { return moving_; }
@@ -163,6 +170,8 @@ public:
   void set_topic_id(Topic& topic, const TopicId& topic_id);
   /// Adds a partition, or replaces its state.
   Partition& put(PartitionKey key, PartitionPtr state);
+  /// No broker is told to serve the partition until its leader epoch has risen.
+  void require_new_epoch(PartitionKey key);
   /// Absent withdraws the deletion.
   void set_deletion_phase(Topic& topic, std::optional<Deletion::Phase> phase);
   void add_ineligible_replicas(Topic& topic, std::int64_t replicas);

@@ -123,6 +123,8 @@ public:
   /// Before the elections that their loss calls for, and after those that their start allows.
   Hook<BrokerList> brokers_failed;
   Hook<BrokerList> brokers_started;
+  /// Its leaderships have been moved, and it is about to be told so.
+  Hook<BrokerId> broker_stopping;
   /// With the settings as they were.
   Hook<Settings> settings_changed;
   Hook<> topics_loaded;

@@ -6,6 +6,7 @@
 namespace regent {
 
 void declare_brokers(Term& term);
+void declare_lives(Term& term);
 void declare_topics(Term& term);
 void declare_deletion(Term& term);
 void declare_isr(Term& term);

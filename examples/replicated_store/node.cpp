@@ -84,10 +84,12 @@ private:
     for (const auto& entry : request.partitions) {
       const regent::PartitionState& state = *entry.partition;
       const ShardPtr known = find(state.id.partition);
-      if (known && known->state.leadership.leader_epoch >= state.leadership.leader_epoch) {
+      if (known && known->state.topic_id == state.topic_id &&
+          known->state.leadership.leader_epoch >= state.leadership.leader_epoch) {
         continue;
       }
       drop(state.id.partition);
+      site_->open(context_.id, state.id.partition, state.topic_id);
       const auto shard = std::make_shared<Shard>(Shard{state});
       shard->required.insert(state.leadership.isr.begin(), state.leadership.isr.end());
       shards_[state.id.partition] = shard;
@@ -122,7 +124,8 @@ private:
 
   Replicated follow(Replicate request) {
     const ShardPtr shard = find(request.shard);
-    if (!shard || shard->state.leadership.leader_epoch != request.leader_epoch ||
+    if (!shard || shard->state.topic_id != request.topic_id ||
+        shard->state.leadership.leader_epoch != request.leader_epoch ||
         request.round < shard->round) {
       return {false};
     }
@@ -160,7 +163,8 @@ private:
     }
     site_->save(context_.id, id, table);
 
-    const Replicate request{id, shard->state.leadership.leader_epoch, ++shard->round, table};
+    const Replicate request{id, shard->state.topic_id, shard->state.leadership.leader_epoch,
+                            ++shard->round, table};
     shard->accepted = {context_.id};
     for (const BrokerId replica : shard->state.assignment.replicas) {
       if (const Node peer = connect(replica); peer && replica != context_.id) {
@@ -308,6 +312,13 @@ Node Site::connect(const std::string& address) const {
   const std::scoped_lock lock(mutex_);
   const auto found = nodes_.find(address);
   return found != nodes_.end() ? caf::actor_cast<Node>(found->second) : Node{};
+}
+
+void Site::open(BrokerId node, PartitionId shard, const regent::TopicId& topic_id) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(topic_ids_[{node, shard}], topic_id) != topic_id) {
+    disks_.erase({node, shard});
+  }
 }
 
 Table Site::load(BrokerId node, PartitionId shard) const {

@@ -31,6 +31,7 @@ using Value = regent::Result<std::optional<std::string>>;
 /// A leader's whole shard, for a follower. A larger store would send a log instead.
 struct Replicate {
   regent::PartitionId shard;
+  regent::TopicId topic_id;
   regent::LeaderEpoch leader_epoch;
   /// Rises within a leader epoch.
   std::int64_t round = 0;
@@ -62,6 +63,8 @@ public:
   /// Null if nothing has listened there.
   [[nodiscard]] Node connect(const std::string& address) const;
 
+  /// Empties the shard if what the disk has of it is of an earlier topic of the same name.
+  void open(regent::BrokerId node, regent::PartitionId shard, const regent::TopicId& topic_id);
   [[nodiscard]] Table load(regent::BrokerId node, regent::PartitionId shard) const;
   void save(regent::BrokerId node, regent::PartitionId shard, Table table);
 
@@ -69,6 +72,7 @@ private:
   mutable std::mutex mutex_;
   std::map<std::string, caf::actor_addr> nodes_;
   std::map<std::pair<regent::BrokerId, regent::PartitionId>, Table> disks_;
+  std::map<std::pair<regent::BrokerId, regent::PartitionId>, regent::TopicId> topic_ids_;
 };
 
 } // namespace kv

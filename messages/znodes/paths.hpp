@@ -33,6 +33,8 @@ inline constexpr const char* regent_root = "/regent";
 inline constexpr const char* regent_ids = "/regent/ids";
 /// An empty child, TOPIC:PARTITION:BROKER, for each moved replica whose data is yet to be deleted.
 inline constexpr const char* strays = "/regent/strays";
+/// A line for each embedded broker: the registration that its leaderships were given to.
+inline constexpr const char* lives = "/regent/lives";
 /// A child for each module that has records or chooses leaders, with its records below that.
 inline constexpr const char* modules = "/regent/modules";
 /// Written by `regent hand-back`: the Regents that were running then are to stand down.

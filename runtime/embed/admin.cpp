@@ -142,6 +142,20 @@ Result<std::vector<TopicPartition>> Admin::shut_down(BrokerId broker) const {
   return std::move(response->remaining);
 }
 
+Result<std::vector<TopicPartition>> Admin::led_by(BrokerId broker) const {
+  const auto state = describe();
+  if (!state) {
+    return state.error();
+  }
+  std::vector<TopicPartition> led;
+  for (const PartitionPtr& partition : state->partitions) {
+    if (partition->leadership.leader == broker) {
+      led.push_back(partition->id);
+    }
+  }
+  return led;
+}
+
 Result<ClusterState> Admin::describe() const {
   return call(DescribeCluster{});
 }

@@ -223,9 +223,7 @@ private:
     return names.empty() ? std::nullopt : std::optional(random_.pick(names));
   }
 
-  /// Names are used again as soon as they are free, except where a replica has been moved away. Its
-  /// broker may have missed the order to delete it, and a Kafka broker with such a stray log cannot
-  /// serve a new topic of that name, whatever the controller does.
+  /// Names are used again as soon as they are free.
   [[nodiscard]] std::optional<std::string> free_name() const {
     if (own_topics().size() >= most_topics) {
       return std::nullopt;
@@ -233,8 +231,7 @@ private:
     for (int number = 0;; ++number) {
       std::string name = fmt::format("{}{}", own_prefix, number);
       const TopicRecord* topic = scene_.history.find(name);
-      if (!creating_.contains(name) &&
-          (topic == nullptr || (!topic->exists && !topic->first_shrunk))) {
+      if (!creating_.contains(name) && (topic == nullptr || !topic->exists)) {
         return name;
       }
     }

@@ -141,11 +141,7 @@ Complaint roles_agree(Scene& scene, const Partitions& stored, ModelBroker& broke
   }
   for (const auto& [id, replica] : broker.replicas()) {
     const auto state = stored.find(id);
-    const bool allowed = state == stored.end()
-                             ? scene.history.interrupted_since(
-                                   scene.history.find(id.topic)->first_shrunk, broker.id())
-                             : contains(state->second.assignment.replicas, broker.id());
-    if (!allowed) {
+    if (state == stored.end() || !contains(state->second.assignment.replicas, broker.id())) {
       return fmt::format("broker {} still has a log for {}", broker.id(), id);
     }
   }

@@ -16,9 +16,13 @@ bool has_failed_disk(Scene& scene, Node node) {
   return broker != nullptr && broker->has_failed_disk();
 }
 
+bool needs_a_restart(Scene& scene, Node node) {
+  return has_failed_disk(scene, node) || scene.prepared.contains(node.id());
+}
+
 bool is_impaired(Scene& scene, Node node) {
   return !scene.world.in_touch(node) || scene.world.network().reach(node).lag > Duration{0} ||
-         has_failed_disk(scene, node);
+         needs_a_restart(scene, node);
 }
 
 std::vector<Node> impaired_nodes(Scene& scene) {
@@ -30,9 +34,10 @@ std::vector<Node> impaired_nodes(Scene& scene) {
 
 void bring_back(Scene& scene, Node node) {
   scene.note("bring {} back", node.id());
-  if (scene.cluster.running(node) && has_failed_disk(scene, node)) {
+  if (scene.cluster.running(node) && needs_a_restart(scene, node)) {
     scene.cluster.crash(node);
   }
+  scene.prepared.erase(node.id());
   scene.world.set_reach(node, {});
   if (!scene.cluster.running(node)) {
     scene.cluster.restart(node);
@@ -88,6 +93,20 @@ bool fail_some_disk(Scene& scene) {
   }
   scene.note("fail the disk of {} with {}", node.id(), lost);
   scene.cluster.fail_disk(node, lost);
+  return true;
+}
+
+/// A model does this by itself when it is stopped, and then goes at once.
+bool prepare_shutdown(Scene& scene) {
+  const Node node = scene.random.pick(scene.shape.brokers);
+  const BrokerEpoch epoch = scene.registration_of(node.id());
+  if (scene.world.models().find(node) != nullptr || epoch == BrokerEpoch() ||
+      !scene.world.active_controller()) {
+    return false;
+  }
+  scene.note("prepare the shutdown of {}", node.id());
+  scene.prepared.insert_or_assign(
+      node.id(), Scene::Prepared{epoch, scene.cluster.call(ControlledShutdown{node.id(), epoch})});
   return true;
 }
 
@@ -158,6 +177,9 @@ std::vector<Operation> fault_operations(Scene& scene) {
          }
          return !nodes.empty();
        }}};
+  if (scene.application.broker_actor) {
+    operations.push_back({Family::BrokerFaults, 8, [&] { return prepare_shutdown(scene); }});
+  }
   for (const NodeFault& fault : node_faults) {
     operations.push_back({Family::BrokerFaults, fault.broker_weight, [&] {
                             return strike(scene, fault, scene.random.pick(scene.shape.brokers));

@@ -98,10 +98,6 @@ void History::record_topic(const std::string& name, const store::Op& op, StoreCh
       continue;
     }
     touch({name, number}, change);
-    if (topic.exists && record.leadership.stored() &&
-        !is_subset(record.assignment.replicas, next.replicas)) {
-      topic.first_shrunk = topic.first_shrunk.value_or(now_);
-    }
     coverage_->moves_ended += topic.exists && record.assignment.moving() && !next.moving() ? 1 : 0;
     record.assignment = next;
     record.assignments.push_back(next);

@@ -32,9 +32,7 @@ struct TopicRecord {
   TopicId id;
   std::optional<bool> unclean_election;
   std::map<PartitionId, PartitionRecord> partitions;
-  /// When it was first marked, and when a replica that may have had a log first left it.
   std::optional<Moment> first_marked;
-  std::optional<Moment> first_shrunk;
 };
 
 /// What one multi did.

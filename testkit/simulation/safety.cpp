@@ -14,6 +14,7 @@ constexpr std::string_view rising_epochs = "epochs never fall";
 /// What any candidate does before it stands.
 bool prepares_the_store(const store::Op& op) {
   return op.kind == store::Op::Kind::Create && !op.path.starts_with(paths::modules) &&
+         op.path != paths::lives &&
          (op.path == paths::controller_epoch || op.path.starts_with(paths::regent_root) ||
           std::ranges::count(paths::persistent(), op.path) > 0);
 }
@@ -49,6 +50,7 @@ public:
   void on_sent(const Message& message) {
     if (const auto* roles = std::get_if<LeaderAndIsr>(&message.body)) {
       require_stored(message, roles->partitions, &LeaderAndIsr::Entry::partition);
+      require_one_life(message.to, *roles);
     } else if (const auto* stop = std::get_if<StopReplica>(&message.body)) {
       require_stored(message, stop->partitions, &StopReplica::Entry::partition);
     } else if (const auto* update = std::get_if<UpdateMetadata>(&message.body)) {
@@ -128,6 +130,8 @@ private:
       require("the ISR keeps its last member", !after.isr.empty());
       require("the leader is in the ISR, and the ISR within the replicas",
               led_from_isr && !has_repeats(after.isr) && is_subset(after.isr, replicas));
+      require("a broker whose shutdown is prepared gets no leadership",
+              after.leader == before.leader || !is_prepared(after.leader));
       if (before.stored() && after.leader != no_leader && !contains(before.isr, after.leader)) {
         ++scene_.coverage.unclean_elections;
         ledgers_[change.id] = {after.leader_epoch};
@@ -143,6 +147,31 @@ private:
     }
   }
 
+  [[nodiscard]] bool is_prepared(BrokerId broker) const {
+    const auto found = scene_.prepared.find(broker);
+    return found != scene_.prepared.end() && found->second.answer.ready() &&
+           !found->second.answer.error() && found->second.epoch == scene_.registration_of(broker);
+  }
+
+  void require_one_life(Node broker, const LeaderAndIsr& request) {
+    for (const auto& entry : request.partitions) {
+      const PartitionState& state = *entry.partition;
+      if (state.leadership.leader != broker.id() || state.topic_id.empty() ||
+          scene_.world.models().find(broker) != nullptr) {
+        continue;
+      }
+      const auto told =
+          lives_.try_emplace({state.topic_id, state.id.partition, state.leadership.leader_epoch},
+                             request.header.broker_epoch);
+      if (told.first->second != request.header.broker_epoch) {
+        scene_.complain("no two lives of an embedded broker lead in one epoch",
+                        fmt::format("its registrations {} and {} were both told {}",
+                                    told.first->second, request.header.broker_epoch,
+                                    to_string(state)));
+      }
+    }
+  }
+
   [[nodiscard]] bool may_be_unclean(const PartitionChange& change) const {
     return scene_.unclean_requests.contains(change.id) ||
            scene_.history.unclean_election(*change.topic).value_or(scene_.shape.unclean_by_default);
@@ -152,7 +181,10 @@ private:
     for (const auto& entry : entries) {
       const PartitionState& state = *std::invoke(state_of, entry);
       const PartitionRecord* record = scene_.history.find(state.id);
-      if (record == nullptr || !was_stored(record->assignments, state.assignment) ||
+      // The order to delete the replica of a topic that has gone has no state to tell.
+      if (record == nullptr ||
+          (state != PartitionState{state.id} &&
+           !was_stored(record->assignments, state.assignment)) ||
           (state.leadership.stored() && !was_stored(record->leaderships, state.leadership))) {
         scene_.complain("nothing reaches a broker before it is stored",
                         fmt::format("a {} to {} has {}, which the store has never had",
@@ -211,6 +243,7 @@ private:
   store::SessionId holder_;
   std::map<TopicPartition, Ledger> ledgers_;
   std::vector<AllocateProducerIds::Response> blocks_;
+  std::map<std::tuple<TopicId, PartitionId, LeaderEpoch>, BrokerEpoch> lives_;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
 #include "testkit/model_fleet.hpp"
 #include "testkit/simulation/history.hpp"
 
@@ -44,9 +45,20 @@ struct Scene {
   History history{coverage};
   /// The partitions for which a request for an unclean election may still be acted on.
   std::multiset<TopicPartition> unclean_requests;
+  /// A user's broker that has been asked to shut down, and has yet to be restarted.
+  struct Prepared {
+    BrokerEpoch epoch;
+    Pending<ControlledShutdown::Response> answer;
+  };
+  std::map<BrokerId, Prepared> prepared;
   /// Null unless the run is traced.
   std::vector<std::string>* trace = nullptr;
   std::size_t logs_traced = 0;
+
+  /// Zero while it has none.
+  [[nodiscard]] BrokerEpoch registration_of(BrokerId broker) const {
+    return BrokerEpoch(world.ensemble().read(paths::broker(broker)).stat.created.value());
+  }
 
   void complain(std::string_view rule, Complaint complaint) const {
     if (complaint && !violation) {

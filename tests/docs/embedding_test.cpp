@@ -82,6 +82,7 @@ TEST_CASE("The manual's first cluster runs") {
   REQUIRE((controller && broker));
   REQUIRE(to_string(error) == to_string(regent::Error{}));
   CHECK(regent::test::eventually([&] { return leading >= 16; }));
+  CHECK(cluster.admin().led_by(regent::BrokerId{1})->size() == 16);
   use_admin(system, cluster.admin(), partitions_seen);
 }
 
@@ -106,8 +107,8 @@ TEST_CASE("The manual's cluster on ZooKeeper runs") {
       cluster.start_controller({.id = regent::BrokerId{1000 + node}, .listen = any_port});
   auto broker =
       cluster.start_broker({.id = regent::BrokerId{node}, .listen = any_port}, spawn_keeper);
-  const regent::Error error =
-      cluster.admin().ensure_topic({.name = "shards", .partitions = 256}, nodes);
+  const regent::Error error = cluster.admin().ensure_topic(
+      {.name = "shards", .partitions = 256, .replication_factor = std::min(3, nodes)}, nodes);
 
   REQUIRE((controller && broker));
   REQUIRE(to_string(error) == to_string(regent::Error{}));

@@ -15,12 +15,12 @@ struct Duties {
   std::vector<LeaderAndIsr::Entry> serve;
   std::vector<StopReplica::Entry> stop;
 
-  void add(Order order, const PartitionPtr& state, bool being_deleted) {
+  void add(Order order, const PartitionPtr& state, bool unserved) {
     using Mode = StopReplica::Mode;
     switch (order.kind) {
     case Order::Kind::Serve:
     case Order::Kind::ServeNew:
-      if (!being_deleted) {
+      if (!unserved) {
         serve.push_back({state, order.kind == Order::Kind::ServeNew || joining(order, *state)});
       }
       break;
@@ -63,6 +63,10 @@ void Outbox::note_deleted(PartitionPtr partition) {
   deleted_.push_back(std::move(partition));
 }
 
+void Outbox::note_orphan(BrokerId broker, const TopicPartition& partition) {
+  orphans_.emplace_back(broker, std::make_shared<const PartitionState>(PartitionState{partition}));
+}
+
 void Outbox::note_members(bool addresses) {
   members_changed_ = true;
   addresses_changed_ = addresses_changed_ || addresses;
@@ -91,7 +95,8 @@ void Outbox::merge_notes() {
 }
 
 Dispatch Outbox::flush(const ControllerContext& context) {
-  if (notes_.empty() && deleted_.empty() && newcomers_.empty() && !members_changed_) {
+  if (notes_.empty() && deleted_.empty() && orphans_.empty() && newcomers_.empty() &&
+      !members_changed_) {
     return {};
   }
   merge_notes();
@@ -105,13 +110,20 @@ Dispatch Outbox::flush(const ControllerContext& context) {
     if (topic == nullptr) {
       continue;
     }
-    const PartitionPtr& state = topic->partitions.at(note.key.partition).state;
+    const Partition& partition = topic->partitions.at(note.key.partition);
+    const PartitionPtr& state = partition.state;
     if (note.changed && state->leadership.stored() && !topic->being_deleted()) {
       news->changed.push_back(state);
     }
     for (const Order order : note.orders) {
-      duties[order.broker].add(order, state, topic->being_deleted());
+      // It would take an order about the new topic for one about the log that it still has.
+      if (order.kind == Order::Kind::DeleteTopic || !context.has_orphan(order.broker, note.key)) {
+        duties[order.broker].add(order, state, topic->being_deleted() || partition.epoch_floor);
+      }
     }
+  }
+  for (const auto& [broker, state] : taken.orphans_) {
+    duties[broker].stop.push_back({state, StopReplica::Mode::DeleteTopic});
   }
 
   const bool has_news = taken.members_changed_ || !news->changed.empty() || !news->deleted.empty();

@@ -15,6 +15,8 @@ public:
   /// `changed` says that all brokers are to hear of the state, beside those with orders.
   void note(PartitionKey key, Orders orders, bool changed);
   void note_deleted(PartitionPtr partition);
+  /// The broker is to delete a replica of a topic that has gone.
+  void note_orphan(BrokerId broker, const TopicPartition& partition);
   /// `addresses` says that a leader may be somewhere that its followers do not know yet.
   void note_members(bool addresses);
   /// The broker is to get all the metadata, ahead of anything else.
@@ -34,6 +36,7 @@ private:
 
   std::vector<Note> notes_;
   std::vector<PartitionPtr> deleted_;
+  std::vector<std::pair<BrokerId, PartitionPtr>> orphans_;
   std::set<BrokerId> newcomers_;
   bool members_changed_ = false;
   bool addresses_changed_ = false;

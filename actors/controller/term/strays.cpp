@@ -9,6 +9,23 @@
 
 namespace regent {
 
+namespace {
+
+bool outlived_its_topic(const Term& term, const TopicPartition& id, BrokerId broker,
+                        store::Zxid recorded) {
+  const Topic* topic = term.context.find(id.topic);
+  if (topic == nullptr) {
+    return !term.set_aside.contains(paths::topic(id.topic));
+  }
+  // Under Kafka's controller the broker may have come to serve the new topic after all.
+  const Partition* partition = topic->partitions.find(id.partition);
+  return recorded < topic->created &&
+         (partition == nullptr ||
+          (!partition->set_aside && !contains(partition->state->leadership.isr, broker)));
+}
+
+} // namespace
+
 std::string stray_path(const TopicPartition& partition, BrokerId broker) {
   return fmt::format("{}/{}:{}:{}", paths::strays, partition.topic, partition.partition, broker);
 }
@@ -30,13 +47,24 @@ void note_strays(ControllerContext& context, const PartitionChange& change) {
 }
 
 Task<> load_strays(Term& term) {
+  ControllerContext& context = term.context;
   const auto names = co_await read_children(term.host, paths::strays);
+  Reads reads;
   for (const std::string& name : names) {
+    reads.exists(paths::child(paths::strays, name));
+  }
+  const auto nodes = co_await reads.from(term.host);
+  for (auto node = nodes.begin(); const std::string& name : names) {
+    const store::Node& record = *node++;
     const std::vector<std::string> parts = absl::StrSplit(name, ':');
     const auto partition = parts.size() == 3 ? paths::number(parts[1]) : std::nullopt;
     const auto broker = parts.size() == 3 ? paths::number(parts[2]) : std::nullopt;
     if (partition && broker) {
-      term.context.strays[BrokerId{*broker}].insert({parts[0], PartitionId{*partition}});
+      const TopicPartition id{parts[0], PartitionId{*partition}};
+      context.strays[BrokerId{*broker}].insert(id);
+      if (record.exists() && outlived_its_topic(term, id, BrokerId{*broker}, record.stat.created)) {
+        context.orphans.emplace(BrokerId{*broker}, id);
+      }
     } else {
       term.set_aside.add(paths::child(paths::strays, name),
                          "its name is not TOPIC:PARTITION:BROKER");
@@ -53,6 +81,10 @@ Task<> chase_strays(Term& term, BrokerId broker) {
   // Data is deleted only where the partition is known to live on elsewhere, or is being deleted.
   std::vector<TopicPartition> obsolete;
   for (const TopicPartition& id : known->second) {
+    if (context.orphans.contains({broker, id})) {
+      term.outbox.note_orphan(broker, id);
+      continue;
+    }
     const auto key = context.key_of(id);
     const PartitionState* state = key ? context.at(*key).state.get() : nullptr;
     if (state == nullptr || !state->leadership.stored() ||
@@ -72,6 +104,10 @@ Task<> clear_strays(Term& term, BrokerId broker, std::vector<TopicPartition> par
   for (const TopicPartition& id : partitions) {
     if (term.context.strays[broker].erase(id) > 0) {
       records.push_back(stray_path(id, broker));
+    }
+    if (const auto key = term.context.key_of(id);
+        term.context.orphans.erase({broker, id}) > 0 && key) {
+      term.context.backlog.insert(*key);
     }
   }
   co_await term.remove_all(std::move(records));

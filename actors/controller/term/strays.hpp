@@ -1,5 +1,6 @@
 // Replicas that a move has dropped, and whose data is yet to be deleted. Each is recorded in the
 // commit that drops it, so neither a failover nor the broker's absence leaves its data behind.
+// One that outlives its topic is an orphan, and goes before its broker serves that name again.
 #pragma once
 
 #include "actors/controller/term/term.hpp"

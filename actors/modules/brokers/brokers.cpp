@@ -168,6 +168,7 @@ Task<> shut_broker_down(Term& term, ControlledShutdown request, Caller caller) {
   }
   term.log.info("broker {} is shutting down: {} partitions changed, {} have no other leader",
                 broker, written, response.remaining.size());
+  co_await term.on.broker_stopping(term, broker);
   term.tell_brokers();
   caller.answer(std::move(response));
 }

@@ -103,7 +103,11 @@ Task<> take_stray_answers(Term& term, BrokerId broker, const std::vector<Partiti
       continue;
     }
     const auto key = context.key_of(sent->id);
-    if (key && context.at(*key).state->leadership.leader_epoch > sent->leadership.leader_epoch) {
+    const bool is_orphan = context.orphans.contains({broker, sent->id});
+    // The order for an orphan names no replicas, and no other does.
+    if (is_orphan != sent->assignment.replicas.empty() ||
+        (!is_orphan && key &&
+         context.at(*key).state->leadership.leader_epoch > sent->leadership.leader_epoch)) {
       in_doubt = true;
     } else {
       gone.push_back(sent->id);

@@ -29,6 +29,11 @@ Ailment ailment_of(const ControllerContext& context, PartitionKey key, BrokerId 
   if (!context.is_registered(broker)) {
     return {fmt::format("broker {} is down", broker), fmt::format("start broker {}", broker)};
   }
+  if (context.has_orphan(broker, key)) {
+    return {fmt::format("broker {} has yet to delete its replica of an earlier topic of this name",
+                        broker),
+            fmt::format("if broker {} does not, restart it", broker)};
+  }
   if (!context.is_serving(broker, key)) {
     return {fmt::format("broker {} has it on a failed disk", broker),
             fmt::format("mend the disk and restart broker {}", broker)};

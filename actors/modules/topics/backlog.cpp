@@ -33,7 +33,13 @@ struct Repairs {
       misplaced += names_a_regent(context, partition.state->assignment) ? 1 : 0;
       has_state = has_state || partition.has_node;
     }
-    auto mended = replace_replicas(context.members->brokers, current, context.regent_ids);
+    std::vector<BrokerInfo> staying = context.members->brokers;
+    std::erase_if(staying,
+                  [&](const auto& each) { return context.shutting_down.contains(each.id); });
+    auto mended = replace_replicas(staying, current, context.regent_ids);
+    if (mended.size() < misplaced) {
+      mended = replace_replicas(context.members->brokers, current, context.regent_ids);
+    }
     if (mended.size() < misplaced && !has_state && !context.members->brokers.empty()) {
       hopeless.push_back(topic.key);
       return;

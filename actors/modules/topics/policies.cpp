@@ -6,7 +6,7 @@ namespace regent {
 
 PlacementFacts placement_facts(const Term& term) {
   const ControllerContext& context = term.context;
-  PlacementFacts facts{context.members->brokers, context.regent_ids};
+  PlacementFacts facts{context.members->brokers, context.regent_ids, context.shutting_down};
   if (!term.on.place) {
     return facts;
   }

@@ -106,6 +106,13 @@ Result<znodes::Topic> chosen_topic(const std::vector<NewTopic::Placement>& place
   return topic;
 }
 
+std::vector<BrokerInfo> brokers_for(const PlacementFacts& facts, std::int64_t width) {
+  std::vector<BrokerInfo> staying = facts.brokers;
+  std::erase_if(staying,
+                [&](const BrokerInfo& each) { return facts.shutting_down.contains(each.id); });
+  return std::ssize(staying) >= width ? staying : facts.brokers;
+}
+
 void append_partitions(znodes::Topic& topic, std::vector<BrokerList> added) {
   for (auto& replicas : added) {
     const PartitionId next(static_cast<PartitionId::Value>(topic.partitions.size()));
@@ -122,7 +129,7 @@ Result<znodes::Topic> placed_topic(const NewTopic& request, const PlacementFacts
       return error;
     }
   }
-  auto placed = place_replicas(facts.brokers, count, width, rotation);
+  auto placed = place_replicas(brokers_for(facts, width), count, width, rotation);
   if (placed && facts.revise && !check_topic_name(request.name)) {
     placed = facts.revise(request.name, PartitionId(0), *placed);
   }
@@ -246,12 +253,12 @@ Result<znodes::Topic> draft_growth(const CreatePartitions::Growth& request,
   if (auto error = request.placements ? Error{} : check_room(request.count, first.size())) {
     return error;
   }
+  const std::vector<BrokerInfo> brokers = brokers_for(facts, std::ssize(first));
   auto added =
       request.placements
           ? chosen_growth(*request.placements, count, request.count, first.size(), facts)
-          : place_replicas(
-                facts.brokers, request.count - count, static_cast<std::int32_t>(first.size()),
-                rotation_of(facts.brokers, first.empty() ? no_leader : first[0]) + count);
+          : place_replicas(brokers, request.count - count, static_cast<std::int32_t>(first.size()),
+                           rotation_of(brokers, first.empty() ? no_leader : first[0]) + count);
   if (added && facts.revise && !request.placements) {
     added = facts.revise(request.topic, PartitionId(count), *added);
   }

@@ -20,6 +20,8 @@ struct PlacementFacts {
   std::vector<BrokerInfo> brokers;
   /// Ids of Regents, which no assignment may name.
   std::set<BrokerId> controller_ids;
+  /// Of `brokers`, those that get a replica only where the others are too few.
+  std::set<BrokerId> shutting_down;
   /// Optional. Has the last word on replicas that the caller has left to the controller.
   std::function<Result<std::vector<BrokerList>>(const std::string& topic, PartitionId first,
                                                 const std::vector<BrokerList>& by_default)>

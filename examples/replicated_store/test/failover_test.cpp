@@ -98,6 +98,29 @@ void a_frozen_leader_is_fenced_when_it_resumes(Store& store) {
   check(store.reads(1, "new"), "its stale write is gone");
 }
 
+void a_node_that_missed_a_deletion_serves_the_new_topic(Store& store) {
+  check(store.write(1, "old"), "the leader takes a write");
+  store.cluster.freeze(1);
+  store.cluster.advance(session_timeout + 1s);
+  store.cluster.call(
+      regent::AlterPartitionReassignments{{{{kv::topic, {}}, testkit::ids({2, 3})}}});
+  store.cluster.call(regent::DeleteTopics{{{kv::topic, {}}}});
+  store.cluster.create_topic(kv::topic, {{1}});
+  store.cluster.thaw(1);
+  store.cluster.advance(2s);
+  const kv::Value found = *store.send(1);
+  check(found && !*found, "it serves the new topic, and nothing of the old");
+}
+
+void a_leader_that_restarts_unseen_takes_writes(Store& store) {
+  check(store.write(1, "a") && store.write(1, "b"), "the leader takes writes");
+  store.cluster.freeze(101);
+  store.cluster.crash(100);
+  store.cluster.bounce(1);
+  store.cluster.thaw(101);
+  check(store.write(store.leader(), "c"), "its followers take its first round");
+}
+
 bool passes(const std::string& name, void (*test)(Store&)) {
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
     try {
@@ -119,6 +142,10 @@ int main() {
                            passes("a node catches up across a controller failover",
                                   a_node_catches_up_across_a_controller_failover),
                            passes("a frozen leader is fenced when it resumes",
-                                  a_frozen_leader_is_fenced_when_it_resumes)};
+                                  a_frozen_leader_is_fenced_when_it_resumes),
+                           passes("a node that missed a deletion serves the new topic",
+                                  a_node_that_missed_a_deletion_serves_the_new_topic),
+                           passes("a leader that restarts unseen takes writes",
+                                  a_leader_that_restarts_unseen_takes_writes)};
   return std::ranges::count(results, false) == 0 ? 0 : 1;
 }

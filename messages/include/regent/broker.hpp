@@ -76,7 +76,8 @@ namespace regent {
 ///
 /// The controller sends its next request once the last is answered. A request can come twice, so
 /// pass over an entry whose leader epoch is lower than the one you have, and make an equal one
-/// harmless.
+/// harmless. Epochs count within one topic id: an entry with another is of a new topic of that
+/// name.
 template <class... Signatures>
 using BrokerActorWith =
     compat::Actor<ControlResponse(LeaderAndIsr), ControlResponse(UpdateMetadata),

@@ -56,7 +56,8 @@ struct StopReplica {
     Keep,
     /// The replica has moved elsewhere: delete the local data. Fenced likewise.
     DeleteReplica,
-    /// Delete all data, tiered too, whatever the leader epoch.
+    /// Delete all data, tiered too, whatever the leader epoch. For a broker that was away when the
+    /// topic went, the partition's state holds only its name and number.
     DeleteTopic,
   };
 

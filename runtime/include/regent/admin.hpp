@@ -166,6 +166,9 @@ public:
   /// Moves leadership off a broker, which can then be stopped. Gives the replicated partitions that
   /// it still leads for want of another in-sync replica.
   [[nodiscard]] Result<std::vector<TopicPartition>> shut_down(BrokerId broker) const;
+  /// After a shutdown has been prepared, these are all that go offline when the broker stops: also
+  /// the partitions that have no other replica.
+  [[nodiscard]] Result<std::vector<TopicPartition>> led_by(BrokerId broker) const;
   [[nodiscard]] Result<ClusterState> describe() const;
   /// The recent changes of leader and ISR with their causes, and what is being waited for.
   [[nodiscard]] Result<Explanation> why(std::string topic,

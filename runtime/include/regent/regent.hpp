@@ -4,7 +4,8 @@
 //   regent::EmbeddedCluster cluster(system);
 //   auto controller = cluster.start_controller({.id = regent::BrokerId{1000}});
 //   auto broker = cluster.start_broker({.id = regent::BrokerId{1}}, spawn_my_broker);
-//   regent::Error error = cluster.admin().ensure_topic({.name = "shards", .partitions = 16});
+//   regent::Error error = cluster.admin().ensure_topic({.name = "shards", .replication_factor =
+//   3});
 //
 // All of these objects must go before the actor system does, in any order.
 #pragma once
@@ -80,7 +81,8 @@ public:
   /// Its latest account of itself, with the cause if it will not serve this cluster.
   [[nodiscard]] RoleChange role() const;
 
-  /// Gives the role up at once, and waits for the controller's end. Not for use inside an
+  /// Gives the role up, and waits for the controller's end. On ZooKeeper it first offers the role
+  /// to the standbys, and serves for up to two seconds if none takes it. Not for use inside an
   /// event-based actor.
   void stop();
 
@@ -102,7 +104,7 @@ public:
   ~EmbeddedBroker();
 
   /// Has the broker's leaderships moved to others, so that stop() interrupts nothing. Gives the
-  /// replicated partitions that it still leads. Blocks.
+  /// replicated partitions that it still leads; Admin::led_by gives the others too. Blocks.
   [[nodiscard]] Result<std::vector<TopicPartition>>
   prepare_shutdown(std::chrono::milliseconds timeout = default_request_timeout) const;
 
