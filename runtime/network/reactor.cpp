@@ -2,7 +2,6 @@
 
 #include "messages/format.hpp"
 
-#include <asio/connect.hpp>
 #include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
@@ -15,7 +14,9 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <deque>
 #include <future>
+#include <map>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -65,10 +66,55 @@ Result<tcp::endpoint> local_endpoint(asio::io_context& context, const std::strin
 
 } // namespace
 
+Result<std::vector<std::string>> ask_resolver(const std::string& host) {
+  asio::io_context context;
+  std::error_code code;
+  std::vector<std::string> addresses;
+  for (const auto& entry :
+       tcp::resolver(context).resolve(host, "0", tcp::resolver::numeric_service, code)) {
+    addresses.push_back(entry.endpoint().address().to_string());
+  }
+  if (code) {
+    return network_error(code);
+  }
+  return addresses;
+}
+
 struct Reactor::State {
+  using Addresses = Result<std::vector<std::string>>;
+
+  /// A look-up cannot be cancelled, so its thread may outlive the reactor.
+  struct WayBack {
+    std::mutex mutex;
+    Reactor* reactor = nullptr;
+  };
+
+  /// Each name has a thread, so that one which hangs delays no other. Asio's resolver has only one.
+  void find(const std::string& host, std::function<void(const Addresses&)> on_found) {
+    if (!seekers.contains(host)) {
+      std::thread([this, host, ask = look_up, back = way_back] {
+        const Addresses found = ask(host);
+        const std::scoped_lock lock(back->mutex);
+        if (back->reactor != nullptr) {
+          back->reactor->post([this, host, found] {
+            const auto waiting = seekers.extract(host);
+            for (const auto& tell : waiting.mapped()) {
+              tell(found);
+            }
+          });
+        }
+      }).detach();
+    }
+    seekers[host].push_back(std::move(on_found));
+  }
+
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> work{context.get_executor()};
   std::set<std::shared_ptr<void>, std::owner_less<>> residents;
+
+  LookUp look_up;
+  std::shared_ptr<WayBack> way_back = std::make_shared<WayBack>();
+  std::map<std::string, std::vector<std::function<void(const Addresses&)>>> seekers;
 
   /// Puts every post before the stop, or after it.
   std::mutex mutex;
@@ -76,8 +122,10 @@ struct Reactor::State {
   std::thread thread;
 };
 
-Reactor::Reactor(std::function<void(std::string_view)> on_exception)
+Reactor::Reactor(std::function<void(std::string_view)> on_exception, LookUp look_up)
     : state_(std::make_unique<State>()) {
+  state_->look_up = std::move(look_up);
+  state_->way_back->reactor = this;
   state_->thread = std::thread([&context = state_->context, report = std::move(on_exception)] {
     while (!context.stopped()) {
       try {
@@ -121,6 +169,10 @@ void Reactor::release(std::weak_ptr<void> object) {
 
 void Reactor::stop() {
   {
+    const std::scoped_lock lock(state_->way_back->mutex);
+    state_->way_back->reactor = nullptr;
+  }
+  {
     const std::scoped_lock lock(state_->mutex);
     if (std::exchange(state_->stopped, true)) {
       return;
@@ -157,7 +209,8 @@ void Timer::cancel() {
 }
 
 struct Stream::State : std::enable_shared_from_this<State> {
-  explicit State(tcp::socket opened) : socket(std::move(opened)), resolver(socket.get_executor()) {}
+  explicit State(tcp::socket opened)
+      : socket(std::move(opened)), head_start(socket.get_executor()) {}
 
   /// Keeps the socket and the buffers until Asio has done with them, and is silent once closed.
   template <class Handler>
@@ -170,14 +223,61 @@ struct Stream::State : std::enable_shared_from_this<State> {
     };
   }
 
-  void connect(const std::vector<tcp::endpoint>& addresses, OnDone on_done) {
-    asio::async_connect(socket, addresses,
-                        guarded([on_done = std::move(on_done)](State& self, auto code, auto&) {
-                          if (!code) {
-                            tune(self.socket);
-                          }
-                          on_done(network_error(code));
-                        }));
+  void dial(const Result<std::vector<std::string>>& addresses, std::uint16_t port) {
+    for (const std::string& text : addresses ? *addresses : std::vector<std::string>()) {
+      std::error_code code;
+      if (const auto address = asio::ip::make_address(text, code); !code) {
+        untried.emplace_back(address, port);
+      }
+    }
+    if (untried.empty()) {
+      end_dialling()(addresses ? network_error(asio::error::host_not_found) : addresses.error());
+    } else {
+      dial_next();
+    }
+  }
+
+  void dial_next() {
+    const auto attempt =
+        attempts.emplace_back(std::make_shared<tcp::socket>(socket.get_executor()));
+    attempt->async_connect(untried.front(), [self = shared_from_this(), attempt](auto code) {
+      self->on_attempt(attempt, code);
+    });
+    untried.pop_front();
+    if (!untried.empty()) {
+      head_start.expires_after(std::chrono::milliseconds(250));
+      head_start.async_wait([self = shared_from_this()](const std::error_code& code) {
+        if (!code && !self->untried.empty()) {
+          self->dial_next();
+        }
+      });
+    }
+  }
+
+  void on_attempt(const std::shared_ptr<tcp::socket>& attempt, const std::error_code& code) {
+    if (std::erase(attempts, attempt) == 0) {
+      return;
+    }
+    if (!code) {
+      socket = std::move(*attempt);
+      tune(socket);
+      end_dialling()({});
+    } else if (!untried.empty()) {
+      dial_next();
+    } else if (attempts.empty()) {
+      end_dialling()(network_error(code));
+    }
+  }
+
+  /// Returns whoever is to be told.
+  OnDone end_dialling() {
+    untried.clear();
+    head_start.cancel();
+    for (const auto& attempt : std::exchange(attempts, {})) {
+      std::error_code ignored;
+      std::ignore = attempt->close(ignored);
+    }
+    return std::exchange(on_connected, nullptr);
   }
 
   /// The buffer grows as bytes arrive, so a size alone claims no memory.
@@ -204,11 +304,14 @@ struct Stream::State : std::enable_shared_from_this<State> {
     closed = true;
     std::error_code ignored;
     std::ignore = socket.close(ignored);
-    resolver.cancel();
+    end_dialling();
   }
 
   tcp::socket socket;
-  tcp::resolver resolver;
+  asio::steady_timer head_start;
+  std::deque<tcp::endpoint> untried;
+  std::vector<std::shared_ptr<tcp::socket>> attempts;
+  OnDone on_connected;
   wire::Bytes incoming;
   wire::Payload outgoing;
   bool closed = false;
@@ -220,22 +323,18 @@ Stream::Stream(const std::shared_ptr<State>& state)
 Stream Stream::connect(Reactor& reactor, const std::string& host, std::uint16_t port,
                        OnDone on_done) {
   const auto state = std::make_shared<State>(tcp::socket(reactor.state_->context));
+  state->on_connected = std::move(on_done);
   std::error_code not_numeric;
-  const auto address = asio::ip::make_address(host, not_numeric);
-  if (!not_numeric) {
-    // Look-ups take turns, and an address need not wait behind a slow one.
-    state->connect({{address, port}}, std::move(on_done));
-    return Stream(state);
+  std::ignore = asio::ip::make_address(host, not_numeric);
+  if (not_numeric) {
+    reactor.state_->find(host, [weak = std::weak_ptr(state), port](const auto& addresses) {
+      if (const auto self = weak.lock(); self && !self->closed) {
+        self->dial(addresses, port);
+      }
+    });
+  } else {
+    state->dial(std::vector{host}, port);
   }
-  state->resolver.async_resolve(
-      host, std::to_string(port), tcp::resolver::numeric_service,
-      state->guarded([on_done = std::move(on_done)](State& self, auto code, const auto& found) {
-        if (code) {
-          on_done(network_error(code));
-        } else {
-          self.connect({found.begin(), found.end()}, on_done);
-        }
-      }));
   return Stream(state);
 }
 

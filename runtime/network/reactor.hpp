@@ -14,15 +14,21 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace regent::network {
 
 using Task = std::function<void()>;
 
+/// Gives a name's numeric addresses. It may block, and may be called on any thread.
+using LookUp = std::function<Result<std::vector<std::string>>(const std::string& host)>;
+[[nodiscard]] Result<std::vector<std::string>> ask_resolver(const std::string& host);
+
 class Reactor : public std::enable_shared_from_this<Reactor> {
 public:
   /// Told of an exception that a task let out. The thread goes on.
-  explicit Reactor(std::function<void(std::string_view)> on_exception);
+  explicit Reactor(std::function<void(std::string_view)> on_exception,
+                   LookUp look_up = ask_resolver);
   Reactor(const Reactor&) = delete;
   Reactor& operator=(const Reactor&) = delete;
   ~Reactor();
@@ -70,6 +76,8 @@ public:
     });
   }
 
+  void flush() const { reactor_->flush(); }
+
   /// Waits for the object's destruction.
   void end() const {
     reactor_->release(object_);
@@ -104,7 +112,8 @@ public:
   using OnRead = std::function<void(Result<wire::Bytes>)>;
   using OnProgress = std::function<void(std::size_t bytes_so_far)>;
 
-  /// Looks the name up afresh, and tries each of its addresses.
+  /// Looks the name up afresh, and tries each of its addresses. A silent one has a short head
+  /// start, and then the next is tried beside it.
   [[nodiscard]] static Stream connect(Reactor& reactor, const std::string& host, std::uint16_t port,
                                       OnDone on_done);
 
