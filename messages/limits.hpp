@@ -8,8 +8,10 @@ namespace regent {
 
 /// In one CreateTopics or CreatePartitions.
 inline constexpr std::size_t max_topics_per_request = 50'000;
-/// That one such request adds, over all its topics.
+/// That one such request adds, over all its topics, or that a request of another kind names.
 inline constexpr std::size_t max_partitions_per_request = 500'000;
+/// Of a reply. Further rows have their codes and counts, and neither a sentence nor a config.
+inline constexpr std::size_t max_explained_rows = 5000;
 
 /// Of a new partition, and of a target in a reassignment plan.
 inline constexpr std::size_t max_replication_factor = 1024;

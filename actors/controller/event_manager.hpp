@@ -14,7 +14,8 @@
 
 namespace regent {
 
-/// The one queue: an event at a time, each to its end, in order of arrival.
+/// The one queue: an event at a time, each to its end, in order of arrival. Only where
+/// clients have filled it does a failure go ahead of their requests.
 class ControllerEventManager {
 public:
   /// `turn` takes the first event, and any that are to share its turn. It throws nothing.
@@ -45,6 +46,7 @@ private:
   using Likeness = std::tuple<const ControllerEvent::Kind*, TermId, std::string>;
 
   [[nodiscard]] static std::optional<Likeness> likeness_of(const Event& event);
+  void put_clients_last();
   Task<> drain();
 
   InstrumentsPtr instruments_;

@@ -7,6 +7,7 @@
 #include "actors/modules/modules.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
+#include "messages/limits.hpp"
 #include "messages/znodes/paths.hpp"
 
 namespace regent {
@@ -69,12 +70,30 @@ void elect_anyone(const ControllerContext& context, PartitionChange& change) {
   rules::settle(context, change);
 }
 
+/// A request may name any number of topics that do not exist. One listing spares a read for each.
+Task<> catch_up_with_named(Term& term, const std::vector<TopicPartition>& named) {
+  constexpr std::ptrdiff_t few = 1000;
+  const auto is_unknown = [&](const TopicPartition& id) { return !term.context.key_of(id); };
+  if (std::ranges::count_if(named, is_unknown) <= few) {
+    co_await catch_up_with_topics(term, named);
+    co_return;
+  }
+  const auto stored = co_await read_children(term.host, paths::topics);
+  std::set<std::string> names;
+  for (const TopicPartition& id : named) {
+    if (is_unknown(id) && std::ranges::binary_search(stored, id.topic)) {
+      names.insert(id.topic);
+    }
+  }
+  co_await reread_topics(term, names);
+}
+
 Task<> elect_leaders(Term& term, ElectLeaders request, Caller caller) {
   const ControllerContext& context = term.context;
   std::vector<TopicPartition> named;
   if (request.partitions) {
     named = *std::move(request.partitions);
-    co_await catch_up_with_topics(term, named);
+    co_await catch_up_with_named(term, named);
   } else {
     for (const PartitionKey key : context.all_partitions()) {
       if (!context.at(key.topic).being_deleted() &&
@@ -87,12 +106,16 @@ Task<> elect_leaders(Term& term, ElectLeaders request, Caller caller) {
   ElectLeaders::Response response;
   PartitionKeys keys;
   BrokerList leaders_before;
-  for (TopicPartition& id : named) {
+  response.partitions.reserve(named.size());
+  for (TopicPartition& id : std::exchange(named, {})) {
     const auto key = electable(context, id, request.kind);
-    response.partitions.push_back({std::move(id), key ? Error() : key.error()});
+    response.partitions.push_back({std::move(id), {}});
     if (key) {
       keys.push_back(*key);
       leaders_before.push_back(context.at(*key).state->leadership.leader);
+    } else {
+      const bool is_explained = response.partitions.size() <= max_explained_rows;
+      response.partitions.back().error = is_explained ? key.error() : Error{key.error().code};
     }
   }
   const Rule rule =
@@ -126,7 +149,7 @@ Task<> on_preferred_replica_election(Term& term) {
     if (!named) {
       co_return;
     }
-    co_await catch_up_with_topics(term, *named);
+    co_await catch_up_with_named(term, *named);
     PartitionKeys keys;
     for (const TopicPartition& id : *named) {
       if (const auto key = electable(term.context, id, ElectLeaders::Kind::Preferred)) {

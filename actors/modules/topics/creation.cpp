@@ -6,13 +6,25 @@
 #include "actors/modules/topics/topic_config.hpp"
 #include "actors/modules/topics/topics.hpp"
 #include "messages/format.hpp"
+#include "messages/limits.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace regent {
 
 namespace {
+
+/// A large request is worked off in slices of this many topics or partitions.
+constexpr std::size_t topics_per_slice = 2000;
+constexpr std::int64_t partitions_per_slice = 50'000;
+
+/// Between two slices, so that no election waits for the whole request.
+Task<> attend_to_brokers(Term& term) {
+  co_await term.catch_up_with_brokers();
+  term.tell_brokers();
+}
 
 /// Leaves one item of each name, and returns the names that came more than once.
 template <class Item>
@@ -58,34 +70,78 @@ bool is_online(const ControllerContext& context, const std::string& name) {
 /// One CreateTopics request, from its checks to its writes.
 class Creation {
 public:
-  Creation(Term& term, std::vector<std::string> marked, ConfigMap cluster_default)
-      : term_(term), facts_(placement_facts(term)), marked_(std::move(marked)),
-        cluster_default_(std::move(cluster_default)) {}
+  Creation(Term& term, const CreateTopics& request, Caller& caller, std::vector<std::string> marked,
+           ConfigMap cluster_default)
+      : term_(term), request_(request), caller_(caller), facts_(placement_facts(term)),
+        marked_(std::move(marked)), cluster_default_(std::move(cluster_default)) {}
+  Creation(const Creation&) = delete;
+  Creation& operator=(const Creation&) = delete;
+
+  /// If the term ends after some slices, NotController would have the caller ask for those again.
+  ~Creation() {
+    if (settled_ == 0 || request_.validate_only) {
+      return;
+    }
+    response_.topics.resize(settled_);
+    for (const NewTopic& topic : std::span(request_.topics).subspan(settled_)) {
+      refuse(topic.name, {ErrorCode::RequestTimedOut,
+                          "the controller changed, and the topic may or may not have been made"});
+    }
+    caller_.answer(std::move(response_));
+  }
+
+  /// A module's request is one commit, with its records.
+  [[nodiscard]] bool has_full_slice() const {
+    return caller_.proposer() == nullptr &&
+           (response_.topics.size() - settled_ >= topics_per_slice ||
+            partitions_in_slice_ >= partitions_per_slice);
+  }
+
+  Task<> end_slice() {
+    if (request_.validate_only) {
+      co_await consult_store();
+      open_.clear();
+    } else {
+      co_await write(caller_.proposer());
+    }
+    settled_ = response_.topics.size();
+    partitions_in_slice_ = 0;
+  }
+
+  Task<> begin_next_slice() {
+    const MembershipPtr before = term_.context.members;
+    co_await attend_to_brokers(term_);
+    if (term_.context.members != before) {
+      facts_ = placement_facts(term_);
+    }
+  }
 
   void refuse(const std::string& name, Error error) {
     response_.topics.push_back({.name = name, .error = std::move(error)});
   }
 
-  void add(const NewTopic& request, bool validate_only) {
+  void add(const NewTopic& request) {
     auto draft = check(request);
     if (!draft) {
       refuse(request.name, draft.error());
       return;
     }
-    if (!validate_only && term_.context.protocol().has_topic_ids()) {
+    if (!request_.validate_only && term_.context.protocol().has_topic_ids()) {
       draft->topic.id = make_topic_id(term_);
     }
     const auto& partitions = draft->topic.partitions;
     open_.push_back({response_.topics.size(), znodes::encode_config(draft->config),
                      znodes::encode_topic(draft->topic)});
-    response_.topics.push_back(
-        {.name = request.name,
-         .id = draft->topic.id,
-         .partitions = static_cast<std::int32_t>(partitions.size()),
-         .replication_factor =
-             static_cast<std::int32_t>(partitions.begin()->second.replicas.size()),
-         .configs = effective_topic_config(draft->config, cluster_default_,
-                                           term_.context.settings.broker_config)});
+    response_.topics.push_back({.name = request.name,
+                                .id = draft->topic.id,
+                                .partitions = static_cast<std::int32_t>(partitions.size()),
+                                .replication_factor = static_cast<std::int32_t>(
+                                    partitions.begin()->second.replicas.size())});
+    partitions_in_slice_ += std::ssize(partitions);
+    if (response_.topics.size() <= max_explained_rows) {
+      response_.topics.back().configs = effective_topic_config(
+          draft->config, cluster_default_, term_.context.settings.broker_config);
+    }
   }
 
   /// Fails the topics that the store has and the context has not, and finds configs left behind.
@@ -127,7 +183,10 @@ public:
     }
   }
 
-  CreateTopics::Response response() && { return std::move(response_); }
+  CreateTopics::Response take_response() {
+    settled_ = 0;
+    return std::move(response_);
+  }
 
 private:
   struct Open {
@@ -183,12 +242,17 @@ private:
   }
 
   Term& term_;
+  const CreateTopics& request_;
+  Caller& caller_;
   PlacementFacts facts_;
   std::vector<std::string> marked_;
   ConfigMap cluster_default_;
   std::map<std::string, std::string> metric_names_;
   std::vector<Open> open_;
   CreateTopics::Response response_;
+  /// The rows of the slices that have ended.
+  std::size_t settled_ = 0;
+  std::int64_t partitions_in_slice_ = 0;
 };
 
 Error check_growth_size(const ControllerContext& context, const CreatePartitions& request) {
@@ -275,8 +339,9 @@ void answer_when_online(Term& term, Caller caller, Response response, bool valid
     caller.answer(std::move(response));
     return;
   }
-  answer_when_done(term, std::move(caller), std::move(response), timeout,
-                   [&term](const auto& row) { return is_online(term.context, row.name); });
+  answer_when_done(
+      term, std::move(caller), std::move(response), timeout,
+      [&term](const auto& row) { return is_online(term.context, row.name); }, AtTermsEnd::Response);
 }
 
 } // namespace
@@ -292,24 +357,24 @@ Task<> create_topics(Term& term, CreateTopics request, Caller caller) {
                    .data(paths::default_broker_config)
                    .from(term.host);
   auto defaults = decode(nodes[1], znodes::decode_config);
-  Creation creation(term, std::move(nodes[0].children),
+  Creation creation(term, request, caller, std::move(nodes[0].children),
                     defaults ? *std::move(defaults) : ConfigMap());
 
   const auto repeated = remove_repeats(request.topics, &NewTopic::name);
   for (const NewTopic& topic : request.topics) {
+    if (creation.has_full_slice()) {
+      co_await creation.end_slice();
+      co_await creation.begin_next_slice();
+    }
     if (repeated.contains(topic.name)) {
       creation.refuse(topic.name, named_twice(topic.name));
     } else {
-      creation.add(topic, request.validate_only);
+      creation.add(topic);
     }
   }
-  if (request.validate_only) {
-    co_await creation.consult_store();
-  } else {
-    co_await creation.write(caller.proposer());
-  }
+  co_await creation.end_slice();
   // TopicChange takes it from here, as for a topic that anyone else has made.
-  answer_when_online(term, std::move(caller), std::move(creation).response(), request.validate_only,
+  answer_when_online(term, std::move(caller), creation.take_response(), request.validate_only,
                      request.timeout);
 }
 
@@ -320,27 +385,43 @@ Task<> create_partitions(Term& term, CreatePartitions request, Caller caller) {
   }
   const auto repeated = remove_repeats(request.topics, &CreatePartitions::Growth::topic);
   CreatePartitions::Response response;
-  std::vector<std::size_t> open;
-  std::set<std::string> names;
+  struct Slice {
+    std::vector<std::size_t> open;
+    std::set<std::string> names;
+  };
+  std::vector<Slice> slices(1);
   for (const CreatePartitions::Growth& growth : request.topics) {
     if (repeated.contains(growth.topic)) {
       response.topics.push_back({.name = growth.topic, .error = named_twice(growth.topic)});
     } else {
-      open.push_back(response.topics.size());
-      names.insert(growth.topic);
+      if (slices.back().open.size() == topics_per_slice && caller.proposer() == nullptr) {
+        slices.emplace_back();
+      }
+      slices.back().open.push_back(response.topics.size());
+      slices.back().names.insert(growth.topic);
       response.topics.push_back({.name = growth.topic});
     }
   }
-  co_await term.catch_up_with_brokers();
-  co_await reread_topics(term, names);
+  for (const Slice& slice : slices) {
+    co_await term.catch_up_with_brokers();
+    if (slices.size() > 1) {
+      term.tell_brokers();
+    }
+    co_await reread_topics(term, slice.names);
+  }
   // Topics that only the store knew of count from here on.
   if (Error error = check_growth_size(term.context, request)) {
     caller.answer(std::move(error));
     co_return;
   }
-  for (Rounds rounds; !open.empty(); rounds.next()) {
-    auto again = co_await grow(term, request, open, response, rounds, caller.proposer());
-    open = std::move(again);
+  for (Slice& slice : slices) {
+    if (slices.size() > 1) {
+      co_await attend_to_brokers(term);
+    }
+    for (Rounds rounds; !slice.open.empty(); rounds.next()) {
+      auto again = co_await grow(term, request, slice.open, response, rounds, caller.proposer());
+      slice.open = std::move(again);
+    }
   }
   answer_when_online(term, std::move(caller), std::move(response), request.validate_only,
                      request.timeout);
