@@ -1,4 +1,5 @@
 #include "benchmarks/events/bench.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/json.hpp"
 
@@ -89,8 +90,8 @@ std::string to_table(const Report& report) {
   }
   for (const DescribeModules::Row& module : report.modules) {
     if (module.faults > 0) {
-      table += fmt::format("module {} had {} faults; the last: {}\n", module.name, module.faults,
-                           module.last_fault);
+      table += fmt::format("module {} had {}; the last: {}\n", module.name,
+                           counted(module.faults, "fault"), module.last_fault);
     }
   }
   return table;

@@ -136,8 +136,8 @@ TEST_CASE_METHOD(LeftCluster,
   CHECK_FALSE(outcome().controller);
   const auto plan = znodes::decode_plan(ensemble.read(paths::reassignment_plan).data);
   CHECK(plan->at({"t", PartitionId(0)}) == ids_of({1, 2, 3}));
-  CHECK(std::ranges::count(said,
-                           "1 partitions of t get fewer replicas: there are only 3 brokers") == 1);
+  CHECK(std::ranges::count(
+            said, "Giving 1 partition of t fewer replicas: the cluster has only 3 brokers") == 1);
 }
 
 TEST_CASE_METHOD(LeftCluster,

@@ -1,3 +1,4 @@
+#include "messages/counted.hpp"
 #include "tools/cli/command.hpp"
 
 #include <regent/testkit/simulation.hpp>
@@ -28,12 +29,14 @@ double seconds_since(SimulationClock::time_point start) {
 }
 
 void print_coverage(const testkit::Coverage& coverage) {
-  fmt::print("  {} operations, {} steps, {} commits, {} messages lost\n", coverage.operations,
-             coverage.steps, coverage.commits, coverage.lost_messages);
-  fmt::print("  {} controller terms, {} changes of leader ({} unclean)\n", coverage.terms,
-             coverage.leader_changes, coverage.unclean_elections);
-  fmt::print("  {} moves ended, {} topics deleted, {} records acknowledged\n", coverage.moves_ended,
-             coverage.topics_deleted, coverage.records_acknowledged);
+  fmt::print("  {}, {}, {}, {} lost\n", counted(coverage.operations, "operation"),
+             counted(coverage.steps, "step"), counted(coverage.commits, "commit"),
+             counted(coverage.lost_messages, "message"));
+  fmt::print("  {}, {} of leader ({} unclean)\n", counted(coverage.terms, "controller term"),
+             counted(coverage.leader_changes, "change"), coverage.unclean_elections);
+  fmt::print("  {} ended, {} deleted, {} acknowledged\n", counted(coverage.moves_ended, "move"),
+             counted(coverage.topics_deleted, "topic"),
+             counted(coverage.records_acknowledged, "record"));
 }
 
 const char* misuse(const SimulateFlags& flags) {

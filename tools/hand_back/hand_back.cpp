@@ -2,6 +2,7 @@
 
 #include "actors/controller/commit.hpp"
 #include "actors/controller/reads.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -188,8 +189,9 @@ void HandBack::plan_topic(const MendingFacts& facts, const std::string& name, zn
                                 fmt::join(facts.down, ", "), name);
   }
   if (!mending.shrunk.empty()) {
-    say_once(fmt::format("{} partitions of {} get fewer replicas: there are only {} brokers",
-                         mending.shrunk.size(), name, facts.brokers.size()));
+    say_once(fmt::format("Giving {} of {} fewer replicas: the cluster has only {}",
+                         counted(mending.shrunk.size(), "partition"), name,
+                         counted(facts.brokers.size(), "broker")));
   }
   work.moves.merge(mending.moves);
   if (mending.edits.empty()) {
@@ -234,8 +236,8 @@ Result<HandBack::Progress> HandBack::mend(const Role& role, BrokerId controller)
   Error error;
   if (!work->edits.empty()) {
     // Kafka's controller reads an assignment that it has not written only when it is elected.
-    say_(fmt::format("Mending the znodes of {} topics, and having the brokers elect again",
-                     work->edits.size()));
+    say_(fmt::format("Mending the znodes of {}, and having the brokers elect again",
+                     counted(work->edits.size(), "topic")));
     error = depose(role, std::move(work->edits));
   } else if (!work->moves.empty()) {
     error = start_moves(std::move(work->moves));
@@ -246,8 +248,8 @@ Result<HandBack::Progress> HandBack::mend(const Role& role, BrokerId controller)
   if (!work->obstacle.empty()) {
     waits_for = work->obstacle;
   } else if (!work->misplaced.empty()) {
-    waits_for = fmt::format("{} partitions to lose a Regent's id, the first being {}",
-                            work->misplaced.size(), work->misplaced.front());
+    waits_for = fmt::format("{} to lose a Regent's id, the first being {}",
+                            counted(work->misplaced.size(), "partition"), work->misplaced.front());
   }
   return waits_for.empty() ? Progress{controller} : Progress{.waits_for = std::move(waits_for)};
 }
@@ -259,7 +261,7 @@ Error HandBack::start_moves(znodes::ReassignmentPlan moves) {
   // It fails while an earlier plan is under way, the operator's too, and so waits for that.
   const auto landed = write({{Op::create(paths::reassignment_plan, znodes::encode_plan(moves))}});
   if (landed && *landed) {
-    say_(fmt::format("Moving {} partitions off a Regent's id", moves.size()));
+    say_(fmt::format("Moving {} off a Regent's id", counted(moves.size(), "partition")));
   }
   return landed ? Error() : landed.error();
 }
