@@ -1,10 +1,13 @@
 // regent what-if: whether a cluster can do without some of its brokers.
+#include "messages/config_values.hpp"
 #include "messages/printable.hpp"
 #include "runtime/store/zookeeper_address.hpp"
 #include "tools/cli/logging.hpp"
 #include "tools/cli/survey_flags.hpp"
 #include "tools/survey/reports.hpp"
 #include "tools/survey/visit.hpp"
+
+#include <algorithm>
 
 namespace regent::cli {
 namespace {
@@ -13,6 +16,7 @@ struct WhatIfFlags {
   std::string zookeeper;
   std::vector<std::string> brokers;
   std::string rack;
+  std::vector<std::string> accepted;
   SurveyFlags survey;
   std::string log_level = "warn";
 };
@@ -31,6 +35,15 @@ Result<survey::Loss> loss_of(const WhatIfFlags& given) {
   }
   if (!given.rack.empty()) {
     loss.rack = given.rack;
+  }
+  for (const std::string& list : given.accepted) {
+    const auto names = config::parse_list(list);
+    if (names.empty() || std::ranges::count(names, std::string_view()) > 0) {
+      return Error{ErrorCode::InvalidRequest, "--accept: a topic's name is empty"};
+    }
+    for (const std::string_view name : names) {
+      loss.accepted.emplace(name);
+    }
   }
   return loss;
 }
@@ -67,6 +80,8 @@ Action declare_what_if(Flags& flags) {
                  "HOSTS[/CHROOT]");
   flags.option("--lose", given->brokers, "The ids of the brokers that would go", "BROKER[,...]");
   flags.option("--lose-rack", given->rack, "A broker.rack whose brokers would all go", "RACK");
+  flags.option("--accept", given->accepted, "Topics whose harm does not make it unsafe",
+               "TOPIC[,...]");
   given->survey.add_to(flags);
   add_log_level(flags, given->log_level);
   return [given] { return tell_what_if(*given); };

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace regent::survey {
 namespace {
@@ -53,6 +54,7 @@ public:
                       fmt::join(view_.modules, ", ")));
     }
     rehearse();
+    accept(loss.accepted);
     return std::move(forecast_);
   }
 
@@ -165,6 +167,19 @@ private:
         forecast_.caused.push_back(*std::move(caused));
       } else {
         note_existing(*stored, *settled);
+      }
+    }
+  }
+
+  void accept(const std::set<std::string>& topics) {
+    for (Trouble& trouble : std::exchange(forecast_.caused, {})) {
+      auto& list = topics.contains(trouble.state.id.topic) ? forecast_.accepted : forecast_.caused;
+      list.push_back(std::move(trouble));
+    }
+    // A misspelt name errs on the safe side, and a topic may go in the middle of a rolling restart.
+    for (const std::string& name : topics) {
+      if (!view_.topics.contains(name)) {
+        forecast_.notes.push_back(fmt::format("there is no topic {} to accept", name));
       }
     }
   }

@@ -12,6 +12,8 @@ struct Loss {
   std::set<BrokerId> brokers;
   /// All its brokers too.
   std::optional<std::string> rack;
+  /// Topics whose harm does not make the loss unsafe.
+  std::set<std::string> accepted;
 };
 
 /// From "1,2,3".
@@ -46,6 +48,8 @@ struct Forecast {
   BrokerList lost;
   /// What the loss brings about or makes worse.
   std::vector<Trouble> caused;
+  /// The same, in the topics that the loss accepts.
+  std::vector<Trouble> accepted;
   /// What is bad now, and no worse for the loss.
   std::vector<Trouble> existing;
   std::vector<LeaderMove> moves;

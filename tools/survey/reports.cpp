@@ -1,5 +1,6 @@
 #include "tools/survey/reports.hpp"
 
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
 #include "runtime/monitor/json.hpp"
@@ -25,10 +26,6 @@ const char* by_verdict(Verdict verdict, const char* yes, const char* no, const c
   case Verdict::CannotTell: break;
   }
   return cannot_tell;
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string id_list(const BrokerList& brokers) {
@@ -200,11 +197,14 @@ std::string as_json(const Fitness& fitness) {
 std::string as_text(const Forecast& forecast) {
   const std::string loss = fmt::format("losing broker{} {}", forecast.lost.size() == 1 ? "" : "s",
                                        id_list(forecast.lost));
-  const std::string safe = fmt::format("Safe: {} harms no partition.\n", loss);
+  const std::string safe =
+      fmt::format("Safe: {} harms no partition{}.\n", loss,
+                  forecast.accepted.empty() ? "" : " outside the accepted topics");
   const std::string unsafe =
       fmt::format("Unsafe: {} harms {}.\n", loss, counted(forecast.caused.size(), "partition"));
   return move_table(forecast.moves) +
          trouble_table("Bad already, and no worse for it", forecast.existing) +
+         trouble_table("Would be harmed, which is accepted", forecast.accepted) +
          trouble_table("Would be harmed", forecast.caused) + section("Notes", forecast.notes) +
          section("Not known", forecast.doubts) +
          by_verdict(forecast.verdict(), safe.c_str(), unsafe.c_str(),
@@ -216,6 +216,7 @@ std::string as_json(const Forecast& forecast) {
       {{"verdict", by_verdict(forecast.verdict(), "safe", "unsafe", "unknown")},
        {"lost", ids_json(forecast.lost)},
        {"harmed", array_of(forecast.caused, trouble_json)},
+       {"accepted", array_of(forecast.accepted, trouble_json)},
        {"bad_already", array_of(forecast.existing, trouble_json)},
        {"leader_moves", array_of(forecast.moves, move_json)},
        {"doubts", forecast.doubts},
