@@ -1,13 +1,12 @@
 // regent bench: event throughput on the in-memory store.
 #include "benchmarks/events/bench.hpp"
+#include "messages/format.hpp"
+#include "messages/printable.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/config/node_config.hpp"
 
-#include <fmt/format.h>
-
-#include <fstream>
+#include <algorithm>
 #include <memory>
-#include <optional>
-#include <sstream>
 
 namespace regent::cli {
 namespace {
@@ -19,14 +18,31 @@ struct BenchFlags {
 };
 
 Result<bench::Report> read_baseline(const BenchFlags& flags) {
-  std::ostringstream text;
-  if (!(text << std::ifstream(flags.baseline, std::ios::binary).rdbuf())) {
-    return Error{ErrorCode::InvalidConfig, "it cannot be read, or is empty"};
+  const auto file = tools::read_config_file(flags.baseline);
+  if (!file) {
+    return file.error();
   }
-  auto baseline = bench::parse_baseline(text.str());
+  auto baseline = bench::parse_baseline(file->text);
   const Error error =
-      baseline ? bench::check_comparable(baseline->options, flags.options) : Error();
-  return error ? error : baseline;
+      baseline ? bench::check_comparable(baseline->options, flags.options) : baseline.error();
+  if (error) {
+    return failure(error.code, "{}: {}", flags.baseline, error.message);
+  }
+  return baseline;
+}
+
+/// A row that is compared with nothing would pass. The report may have more, from a later release.
+Error check_rows(const bench::Report& baseline, const bench::Report& report) {
+  for (const bench::Row& row : baseline.rows) {
+    if (std::ranges::count(report.rows, row.name, &bench::Row::name) == 0) {
+      return failure(ErrorCode::InvalidConfig, "its row \"{}\" was not measured", row.name);
+    }
+  }
+  if (std::ranges::all_of(
+          baseline.rows, [](const bench::Row& row) { return row.name == bench::bare_actor_row; })) {
+    return {ErrorCode::InvalidConfig, "it has no row that measures Regent"};
+  }
+  return {};
 }
 
 int run_bench(const BenchFlags& flags) {
@@ -36,7 +52,7 @@ int run_bench(const BenchFlags& flags) {
   }
   const auto baseline = flags.baseline.empty() ? bench::Report() : read_baseline(flags);
   if (!baseline) {
-    fmt::print(stderr, "regent bench: {}: {}\n", flags.baseline, baseline.error().message);
+    fmt::print(stderr, "regent bench: {}\n", printable(baseline.error().message));
     return exit_bad_usage;
   }
   const auto report = bench::run(
@@ -47,6 +63,10 @@ int run_bench(const BenchFlags& flags) {
   }
   fmt::print("{}", flags.json ? bench::to_json(*report) : bench::to_table(*report));
 
+  if (const Error error = flags.baseline.empty() ? Error() : check_rows(*baseline, *report)) {
+    fmt::print(stderr, "regent bench: {}\n", printable(flags.baseline + ": " + error.message));
+    return exit_bad_usage;
+  }
   const auto slower = bench::slowdowns(*baseline, *report);
   for (const std::string& line : slower) {
     fmt::print(stderr, "regent bench: {}\n", line);

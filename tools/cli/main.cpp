@@ -7,6 +7,7 @@
 #include <CLI/Formatter.hpp>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <concepts>
 #include <cstdio>
@@ -34,20 +35,27 @@ CLI::Option* add_number(CLI::App& app, const Flags::Flag& flag, Number* target) 
       ->default_str(flag.required ? "" : std::to_string(*target));
 }
 
+/// An empty value is most often a shell variable that is not set, and must not pass for no flag.
+std::string refuse_empty(const std::string& value) {
+  return value.empty() ? "the value is empty" : "";
+}
+
 void add_flag(CLI::App& app, const Flags::Flag& flag) {
-  auto* option =
-      std::visit(Overloaded{
-                     [&](bool* target) { return app.add_flag(flag.name, *target, flag.help); },
-                     [&](std::string* target) {
-                       return app.add_option(flag.name, *target, flag.help)->capture_default_str();
-                     },
-                     [&](std::vector<std::string>* target) {
-                       auto* repeated = app.add_option(flag.name, *target, flag.help);
-                       return repeated->allow_extra_args(repeated->get_positional());
-                     },
-                     [&](auto* target) { return add_number(app, flag, target); },
-                 },
-                 flag.target);
+  auto* option = std::visit(
+      Overloaded{
+          [&](bool* target) { return app.add_flag(flag.name, *target, flag.help); },
+          [&](std::string* target) {
+            return app.add_option(flag.name, *target, flag.help)
+                ->capture_default_str()
+                ->check(refuse_empty);
+          },
+          [&](std::vector<std::string>* target) {
+            auto* repeated = app.add_option(flag.name, *target, flag.help);
+            return repeated->allow_extra_args(repeated->get_positional())->check(refuse_empty);
+          },
+          [&](auto* target) { return add_number(app, flag, target); },
+      },
+      flag.target);
   option->required(flag.required);
   if (!flag.placeholder.empty()) {
     option->type_name(flag.placeholder);
@@ -91,7 +99,12 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return regent::cli::dispatch(argc, argv);
+    const int status = regent::cli::dispatch(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      std::fputs("regent: cannot write to standard output\n", stderr);
+      return std::max(status, regent::cli::exit_failed);
+    }
+    return status;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "regent: %s\n", error.what());
     return regent::cli::exit_failed;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "tools/cli/command.hpp"
+#include "tools/survey/verdict.hpp"
 
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
@@ -32,11 +34,18 @@ struct SurveyFlags {
                                            : std::nullopt;
   }
 
-  /// Prints the findings, and gives the exit status, which holds even if nobody reads them.
+  /// Prints the findings, and gives the exit status, which holds even if their reader has gone.
   template <class Findings>
   [[nodiscard]] int conclude(const Findings& findings) const {
     std::signal(SIGPIPE, SIG_IGN);
-    std::fputs((json ? as_json(findings) : as_text(findings)).c_str(), stdout);
+    const std::string text = json ? as_json(findings) : as_text(findings);
+    const bool lost = std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0;
+    if (lost && errno == EPIPE) {
+      std::clearerr(stdout);
+    } else if (lost && findings.verdict() == survey::Verdict::Yes) {
+      // The status of other commands' failures would read as a no.
+      return static_cast<int>(survey::Verdict::CannotTell);
+    }
     return static_cast<int>(findings.verdict());
   }
 };
