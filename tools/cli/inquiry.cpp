@@ -16,12 +16,20 @@ void Inquiry::add_flags(Flags& flags) {
   flags.option("--json", json, "Print JSON, in which no list is cut short");
 }
 
-int Inquiry::make(const monitor::HttpRequest& request) const {
+int Inquiry::make(const monitor::HttpRequest& request,
+                  const std::optional<monitor::HttpRequest>& otherwise) const {
   const auto address = monitor::parse_http_address(http);
   if (!address) {
     return fail(exit_bad_usage, address.error());
   }
-  const auto response = monitor::http_get(*address, request);
+  constexpr int not_found = 404;
+  auto response = monitor::http_get(*address, request);
+  if (otherwise && response && response->status == not_found) {
+    if (auto second = monitor::http_get(*address, *otherwise);
+        !second || second->status != not_found) {
+      response = std::move(second);
+    }
+  }
   if (!response) {
     return fail(exit_failed, response.error());
   }

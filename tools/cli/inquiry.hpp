@@ -4,6 +4,7 @@
 #include "runtime/monitor/report.hpp"
 #include "tools/cli/command.hpp"
 
+#include <optional>
 #include <string>
 
 namespace regent::cli {
@@ -18,8 +19,9 @@ struct Inquiry {
   bool json = false;
 
   void add_flags(Flags& flags);
-  /// Both return the exit status.
-  [[nodiscard]] int make(const monitor::HttpRequest& request) const;
+  /// Both return the exit status. `otherwise` is asked if what `request` names is not found.
+  [[nodiscard]] int make(const monitor::HttpRequest& request,
+                         const std::optional<monitor::HttpRequest>& otherwise = {}) const;
   [[nodiscard]] int fail(int status, const Error& error) const;
 };
 

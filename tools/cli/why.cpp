@@ -13,23 +13,33 @@ struct WhyFlags {
   Inquiry inquiry{"why", monitor::Subject::Why};
 };
 
+/// Reads "orders-3" as tables and logs mean it.
+std::optional<monitor::HttpRequest> as_partition(const std::string& name) {
+  const auto dash = name.rfind('-');
+  if (dash == std::string::npos || dash == 0 ||
+      !monitor::parse_partition_number(name.substr(dash + 1))) {
+    return std::nullopt;
+  }
+  return monitor::HttpRequest{
+      "/why", {{"topic", name.substr(0, dash)}, {"partition", name.substr(dash + 1)}}};
+}
+
 int ask_why(const WhyFlags& given) {
-  if (given.topic.empty()) {
-    return given.inquiry.fail(exit_bad_usage, {ErrorCode::InvalidRequest, "TOPIC is empty"});
-  }
   monitor::HttpRequest request{"/why", {{"topic", given.topic}}};
-  if (!given.partition.empty()) {
-    if (const auto number = monitor::parse_partition_number(given.partition); !number) {
-      return given.inquiry.fail(exit_bad_usage, number.error());
-    }
-    request.query.emplace("partition", given.partition);
+  if (given.partition.empty()) {
+    return given.inquiry.make(request, as_partition(given.topic));
   }
+  if (const auto number = monitor::parse_partition_number(given.partition); !number) {
+    return given.inquiry.fail(exit_bad_usage, number.error());
+  }
+  request.query.emplace("partition", given.partition);
   return given.inquiry.make(request);
 }
 
 Action declare_why(Flags& flags) {
   auto given = std::make_shared<WhyFlags>();
-  flags.required("TOPIC", given->topic, "Its name");
+  flags.required("TOPIC", given->topic,
+                 "Its name, or a partition as in orders-3 if no topic is named so");
   flags.option("PARTITION", given->partition,
                "The number of one of its partitions. Without it, all", "N");
   given->inquiry.add_flags(flags);
