@@ -4,6 +4,8 @@
 #include "runtime/monitor/http.hpp"
 #include "tools/cli/node_flags.hpp"
 #include "tools/cli/survey_flags.hpp"
+#include "tools/survey/acl_trial.hpp"
+#include "tools/survey/port_trial.hpp"
 #include "tools/survey/reports.hpp"
 #include "tools/survey/visit.hpp"
 
@@ -22,27 +24,37 @@ int check_cluster(const CheckFlags& given) {
   if (!setup || !patience) {
     return refuse_survey("check", setup ? SurveyFlags::timeout_rule : setup.error().message);
   }
-  if (const auto http = monitor::parse_http_address(given.http); !http && !given.http.empty()) {
+  const auto http = monitor::parse_http_address(given.http);
+  if (!http && !given.http.empty()) {
     return refuse_survey("check", printable(http.error().message));
   }
-  const auto view =
-      survey::visit_cluster({.zookeeper = setup->zookeeper,
-                             .patience = *patience,
-                             .log = setup->log,
-                             .candidate = setup->id,
-                             .listener = resolve_settings(setup->settings, {}).control_listener});
+  const survey::Visit visit{.zookeeper = setup->zookeeper,
+                            .patience = *patience,
+                            .log = setup->log,
+                            .candidate = setup->id,
+                            .listener = resolve_settings(setup->settings, {}).control_listener};
+  const auto view = survey::visit_cluster(visit);
   const ControllerSetup self{.id = setup->id,
                              .endpoints = setup->listeners.advertised,
                              .take_over = setup->take_over,
                              .settings = setup->settings,
                              .local_hosts = local_hosts()};
-  return given.survey.conclude(survey::judge_fitness(view, self));
+  survey::Fitness fitness = survey::judge_fitness(view, self);
+  std::vector<Endpoint> ports = setup->listeners.bound;
+  if (http) {
+    ports.push_back({"HTTP", http->host, http->port});
+  }
+  survey::try_ports(fitness, ports);
+  if (view) {
+    survey::try_acls(fitness, visit, *view);
+  }
+  return given.survey.conclude(fitness);
 }
 
 Action declare_check(Flags& flags) {
   auto given = std::make_shared<CheckFlags>();
   add_node_flags(flags, given->node);
-  flags.option("--http", given->http, "Only checked, so that the flags of `run` serve as they are",
+  flags.option("--http", given->http, "Only tried, so that the flags of `run` serve as they are",
                "HOST:PORT");
   given->survey.add_to(flags);
   return [given] { return check_cluster(*given); };
