@@ -21,7 +21,7 @@ install(DIRECTORY docs examples TYPE DOC PATTERN build EXCLUDE)
 
 # Nothing enables the unit, and nothing goes to /etc: a controller is started on purpose.
 install(FILES packaging/regent.service DESTINATION lib/systemd/system)
-install(FILES packaging/regent.env packaging/regent.properties
+install(FILES packaging/regent.env packaging/regent.properties packaging/alerts.yml
         DESTINATION ${CMAKE_INSTALL_DATADIR}/regent)
 
 install(EXPORT regentTargets NAMESPACE regent:: DESTINATION ${regent_package_dir})
