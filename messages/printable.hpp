@@ -5,8 +5,8 @@
 
 namespace regent {
 
-/// A name from outside, fit for a log line or a terminal: control characters, and bytes that are
-/// not UTF-8, become escapes such as \x1b.
+/// A name from outside, fit for a log line or a terminal: control and invisible characters, and
+/// bytes that are not UTF-8, become escapes such as \x1b.
 [[nodiscard]] std::string printable(std::string_view text);
 
 } // namespace regent

@@ -33,6 +33,25 @@ TEST_CASE("printable keeps text, and escapes all else") {
   CHECK(printable(given) == shown);
 }
 
+TEST_CASE("printable escapes what turns text round, breaks a line or cannot be seen") {
+  // By bytes, so that this file misleads no reader.
+  const auto bytes = GENERATE(values<std::vector<int>>({{0xE2, 0x80, 0xAE},
+                                                        {0xE2, 0x81, 0xA6},
+                                                        {0xE2, 0x80, 0x8F},
+                                                        {0xE2, 0x80, 0xA8},
+                                                        {0xE2, 0x80, 0x8B},
+                                                        {0xD8, 0x9C},
+                                                        {0xEF, 0xBB, 0xBF},
+                                                        {0xF3, 0xA0, 0x81, 0x81}}));
+  std::string given;
+  std::string shown;
+  for (const int byte : bytes) {
+    given += static_cast<char>(byte);
+    shown += fmt::format("\\x{:02x}", byte);
+  }
+  CHECK(printable("\u05d0" + given + "\u2030") == "\u05d0" + shown + "\u2030");
+}
+
 TEST_CASE("status shows brokers, and all that is amiss or under way") {
   WatchedCluster cluster({.brokers = 4});
   cluster.create_topic("t", {{1, 2}, {1}, {2, 3}, {4}});
