@@ -13,9 +13,9 @@ namespace {
 
 class Probe {
 public:
-  Probe(ProbeActor::pointer self, ProbeSpec spec, const LinkFactory& links, EventSink controller)
+  Probe(ProbeActor::pointer self, ProbeSpec spec, LinkFactory links, EventSink controller)
       : self_(self), spec_(std::move(spec)), controller_(std::move(controller)),
-        link_(links(self->system(), spec_.broker)) {}
+        links_(std::move(links)) {}
 
   static ProbeActor::behavior_type behavior(ProbeActor::pointer self, ProbeSpec spec,
                                             const LinkFactory& links, EventSink controller) {
@@ -38,6 +38,12 @@ private:
   static constexpr std::chrono::milliseconds longest_pause{10'000};
 
   void ask() {
+    if (!link_) {
+      link_ = Owned(links_(self_->system(), spec_.broker));
+      // A request that dies with its link may never be answered.
+      compat::monitor(self_, *link_, [this](const caf::down_msg& down) { on_down(down); });
+    }
+    asking_ = true;
     compat::ask(
         self_, *link_, DescribeBroker{spec_.listener},
         [this](BrokerConfig& answer) {
@@ -45,10 +51,23 @@ private:
           report(Known::Config, std::move(answer.config));
         },
         [this](const caf::error& error) {
-          report(error == caf::sec::cannot_connect_to_node ? Known::Unreachable : Known::Silent);
-          send_after(pause_, ProbeAgain{});
-          pause_ = std::min(pause_ * 3 / 2, longest_pause);
+          fail(error == caf::sec::cannot_connect_to_node ? Known::Unreachable : Known::Silent);
         });
+  }
+
+  void on_down(const caf::down_msg& down) {
+    if (link_ && down.source == (*link_).address()) {
+      link_ = {};
+      fail(Known::Unreachable);
+    }
+  }
+
+  void fail(Known known) {
+    if (std::exchange(asking_, false)) {
+      report(known);
+      send_after(pause_, ProbeAgain{});
+      pause_ = std::min(pause_ * 3 / 2, longest_pause);
+    }
   }
 
   /// The controller hears only of progress.
@@ -69,7 +88,9 @@ private:
   ProbeActor::pointer self_;
   ProbeSpec spec_;
   EventSink controller_;
+  LinkFactory links_;
   Owned<BrokerLink> link_;
+  bool asking_ = false;
   std::chrono::milliseconds pause_{100};
   Known known_ = Known::Nothing;
 };
