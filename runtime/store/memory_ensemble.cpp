@@ -26,7 +26,7 @@ void MemoryEnsemble::close_session(SessionId session) {
   for (const std::string& path : closed.mapped().ephemerals) {
     removals.push_back(store::Op::remove(path));
   }
-  for (const Notice& notice : record(tree_.apply(session, removals).effects)) {
+  for (const Notice& notice : record(tree_.apply(SessionId{}, removals).effects)) {
     (*notice.handler)(notice.path);
   }
 }
@@ -65,8 +65,10 @@ store::ReadResults MemoryEnsemble::read(SessionId session, const store::ReadBatc
   store::ReadResults results;
   results.nodes.reserve(batch.reads.size());
   for (const store::Read& one : batch.reads) {
-    store::Node& node = results.nodes.emplace_back(read(one.path, one.kind));
-    node.watched = handler && watches.reserve(one) && watches.settle(one, node.status, handler);
+    store::Node& node = results.nodes.emplace_back(store::path_fault(one.path)
+                                                       ? store::Node{Status::Rejected}
+                                                       : tree_.read(one.kind, one.path, session));
+    node.watched = handler && watches.reserve(one) && watches.settle(one, node, handler);
   }
   return results;
 }
@@ -90,6 +92,16 @@ store::Node MemoryEnsemble::read(const std::string& path, store::Read::Kind kind
 store::MultiResult MemoryEnsemble::multi(const store::Multi& multi) {
   const auto lock = hold();
   return apply(SessionId{}, multi);
+}
+
+bool MemoryEnsemble::deny(const std::string& path, store::Permission permission) {
+  const auto lock = hold();
+  return tree_.deny(path, permission);
+}
+
+bool MemoryEnsemble::allow_all(const std::string& path) {
+  const auto lock = hold();
+  return tree_.allow_all(path);
 }
 
 void MemoryEnsemble::observe(Observer observer) {

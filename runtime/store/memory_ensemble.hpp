@@ -43,6 +43,12 @@ public:
                                  store::Read::Kind kind = store::Read::Kind::Data) const;
   store::MultiResult multi(const store::Multi& multi);
 
+  /// Changes a znode's ACL, which binds sessions but no outsider, and goes with the znode. That
+  /// fires no watch. Watches fire whatever the ACL, as the ZooKeeper store's do after its audit.
+  /// Both return false if there is no such znode.
+  bool deny(const std::string& path, store::Permission permission);
+  bool allow_all(const std::string& path);
+
   /// Shows the observer each multi that lands, in order. An outsider's has session zero. The
   /// ephemerals of an ended session go without a multi.
   void observe(Observer observer);

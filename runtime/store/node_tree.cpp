@@ -30,7 +30,7 @@ public:
 
   Status run(const Op& op) {
     switch (op.kind) {
-    case Op::Kind::Check: return check(tree_.find(op.path), op.version);
+    case Op::Kind::Check: return check(tree_.find(op.path), op.version, Permission::Read);
     case Op::Kind::CheckAbsent: {
       const Status status = create(op);
       return status == Status::Ok ? remove(op.path, any_version) : status;
@@ -86,10 +86,16 @@ private:
     return matches(entry->stat, version) ? Status::Ok : Status::BadVersion;
   }
 
+  [[nodiscard]] Status check(const Entry* entry, Version version, Permission needed) const {
+    return entry != nullptr && entry->denies(needed, session_) ? Status::Rejected
+                                                               : check(entry, version);
+  }
+
   Status create(const Op& op) {
     Entry* parent = tree_.find(parent_of(op.path));
-    if (parent == nullptr) {
-      return Status::NoNode;
+    if (const Status status = check(parent, any_version, Permission::Children);
+        status != Status::Ok) {
+      return status;
     }
     std::string path = op.kind == Op::Kind::CreateSequential
                            ? fmt::format("{}{:010}", op.path, parent->creations)
@@ -113,7 +119,7 @@ private:
 
   Status set(const Op& op) {
     Entry* entry = tree_.find(op.path);
-    if (const Status status = check(entry, op.version); status != Status::Ok) {
+    if (const Status status = check(entry, op.version, Permission::Write); status != Status::Ok) {
       return status;
     }
     undo_.push_back({entry, entry->stat, std::exchange(entry->data, op.data)});
@@ -128,11 +134,14 @@ private:
     if (const Status status = check(entry, version); status != Status::Ok) {
       return status;
     }
+    Entry* parent = tree_.find(parent_of(path));
+    if (parent->denies(Permission::Children, session_)) {
+      return Status::Rejected;
+    }
     if (!entry->children.empty()) {
       return Status::NotEmpty;
     }
     effects_.push_back({Change::Removed, path, entry->stat.owner});
-    Entry* parent = tree_.find(parent_of(path));
     undo_.push_back({parent, parent->stat, {}, tree_.entries_.extract(path)});
     parent->children.erase(std::string(name_of(path)));
     parent->stat.children_modified = zxid_;
@@ -146,12 +155,15 @@ private:
   std::vector<Undo> undo_;
 };
 
-Node NodeTree::read(Read::Kind kind, std::string_view path) const {
+Node NodeTree::read(Read::Kind kind, std::string_view path, SessionId session) const {
   const auto found = entries_.find(key_for(path));
   if (found == entries_.end()) {
     return {Status::NoNode};
   }
   const Entry* entry = &found->second;
+  if (kind != Read::Kind::Exists && entry->denies(Permission::Read, session)) {
+    return {Status::Rejected};
+  }
   Node node{Status::Ok, entry->stat};
   if (kind == Read::Kind::Data) {
     node.data = entry->data;
@@ -170,6 +182,22 @@ NodeTree::Outcome NodeTree::apply(SessionId session, const std::vector<Op>& ops)
     }
   }
   return {{}, transaction.commit()};
+}
+
+bool NodeTree::deny(std::string_view path, Permission permission) {
+  Entry* entry = find(path);
+  if (entry != nullptr) {
+    entry->denied |= static_cast<unsigned>(permission);
+  }
+  return entry != nullptr;
+}
+
+bool NodeTree::allow_all(std::string_view path) {
+  Entry* entry = find(path);
+  if (entry != nullptr) {
+    entry->denied = 0;
+  }
+  return entry != nullptr;
 }
 
 NodeTree::Entry* NodeTree::find(std::string_view path) {

@@ -14,7 +14,16 @@
 
 namespace regent::store {
 
-/// Takes valid paths only.
+/// What a znode's ACL can deny to every session.
+enum class Permission : std::uint8_t {
+  /// Reading its data, listing it, and checking its version. Exists needs none.
+  Read = 1,
+  Write = 2,
+  /// Creating and removing its children.
+  Children = 4,
+};
+
+/// Takes valid paths only. No ACL binds session zero.
 class NodeTree {
 public:
   /// What one op did to one node: Created, Set or Removed.
@@ -30,8 +39,12 @@ public:
     std::vector<Effect> effects;
   };
 
-  [[nodiscard]] Node read(Read::Kind kind, std::string_view path) const;
+  [[nodiscard]] Node read(Read::Kind kind, std::string_view path, SessionId session = {}) const;
   [[nodiscard]] Outcome apply(SessionId session, const std::vector<Op>& ops);
+
+  /// Both return false if there is no such znode.
+  bool deny(std::string_view path, Permission permission);
+  bool allow_all(std::string_view path);
 
 private:
   struct Entry {
@@ -40,6 +53,12 @@ private:
     /// Counts the children ever created, and numbers the sequential ones.
     std::int32_t creations = 0;
     absl::btree_set<std::string> children;
+    /// A set of Permission.
+    unsigned denied = 0;
+
+    [[nodiscard]] bool denies(Permission permission, SessionId session) const {
+      return (denied & static_cast<unsigned>(permission)) != 0 && session != SessionId{};
+    }
   };
   class Transaction;
 

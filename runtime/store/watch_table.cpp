@@ -1,8 +1,18 @@
 #include "runtime/store/watch_table.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace regent::store {
+namespace {
+
+constexpr std::size_t audited_per_round = 200;
+
+Zxid last_change(const Read& read, const Node& node) {
+  return read.kind == Read::Kind::Children ? node.stat.children_modified : node.stat.modified;
+}
+
+} // namespace
 
 bool WatchTable::reserve(const Read& read) {
   if (read.watch == Watch::No) {
@@ -21,16 +31,19 @@ bool WatchTable::reserve(const Read& read) {
   return true;
 }
 
-bool WatchTable::settle(const Read& read, Status outcome, const WatchHandlerPtr& handler) {
+bool WatchTable::settle(const Read& read, const Node& outcome, const WatchHandlerPtr& handler) {
   Entries& entries = entries_for(read);
   const auto found = entries.find(read.path);
   Entry& entry = found->second;
   --entry.reservations;
-  if (outcome != Status::Ok && (outcome != Status::NoNode || read.kind != Read::Kind::Exists)) {
+  if (!outcome.exists() && (outcome.status != Status::NoNode || read.kind != Read::Kind::Exists)) {
     drop_if_idle(entries, found);
     return false;
   }
-  entry.set = true;
+  if (!std::exchange(entry.set, true)) {
+    entry.seen = last_change(read, outcome);
+  }
+  entry.essential = entry.essential || read.watch == Watch::Yes;
   std::erase_if(entry.handlers,
                 [&](const auto& known) { return known.expired() || known.lock() == handler; });
   entry.handlers.emplace_back(handler);
@@ -46,6 +59,28 @@ std::vector<WatchHandlerPtr> WatchTable::fire(const std::string& path, Change ch
     fire(on_children_, path, fired);
   }
   return fired;
+}
+
+std::vector<Read> WatchTable::to_audit(std::size_t round) const {
+  const std::size_t slices = (on_data_.size() / audited_per_round) + 1;
+  const auto lives = [](const auto& handler) { return !handler.expired(); };
+  std::vector<Read> watches;
+  for (const Entries* entries : {&on_data_, &on_children_}) {
+    for (const auto& [path, entry] : *entries) {
+      if ((entry.essential || entries->hash_function()(path) % slices == round % slices) &&
+          std::ranges::any_of(entry.handlers, lives)) {
+        watches.push_back({entries == &on_data_ ? Read::Kind::Data : Read::Kind::Children, path});
+      }
+    }
+  }
+  return watches;
+}
+
+bool WatchTable::has_missed(const Read& watch, const Node& now) const {
+  const Entries& entries = watch.kind == Read::Kind::Children ? on_children_ : on_data_;
+  const auto found = entries.find(watch.path);
+  return found != entries.end() && found->second.set &&
+         found->second.seen != last_change(watch, now);
 }
 
 WatchTable::Entries& WatchTable::entries_for(const Read& read) {

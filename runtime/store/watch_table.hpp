@@ -29,10 +29,15 @@ public:
 
   /// Ends a reservation with the read's outcome. Returns whether that left a watch, which takes its
   /// room even if `handler` is null.
-  bool settle(const Read& read, Status outcome, const WatchHandlerPtr& handler);
+  bool settle(const Read& read, const Node& outcome, const WatchHandlerPtr& handler);
 
   /// Ends the watches that the change fires, and returns their handlers, each once.
   [[nodiscard]] std::vector<WatchHandlerPtr> fire(const std::string& path, Change change);
+
+  /// The watches to check in this round: all that were asked for with Yes, and a slice of the rest.
+  [[nodiscard]] std::vector<Read> to_audit(std::size_t round) const;
+  /// Whether the watch still waits, although its znode is no longer as it was when it was set.
+  [[nodiscard]] bool has_missed(const Read& watch, const Node& now) const;
 
 private:
   struct Entry {
@@ -40,6 +45,9 @@ private:
     std::size_t reservations = 0;
     /// A watch takes room until it fires, even if all its handlers have gone.
     bool set = false;
+    bool essential = false;
+    /// Of the last change before it was set.
+    Zxid seen;
   };
   using Entries = std::unordered_map<std::string, Entry>;
 

@@ -4,8 +4,10 @@
 #include "runtime/store/zookeeper_log.hpp"
 
 #include <array>
+#include <chrono>
 #include <mutex>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 namespace regent::store {
@@ -13,6 +15,10 @@ namespace {
 
 /// The lines of any further handles are dropped.
 constexpr std::size_t log_slot_count = 64;
+
+/// While no name resolves, the C client's loop has no pause of its own, and its log callback is the
+/// only place in which to give it one.
+constexpr std::chrono::milliseconds pause_after_failed_lookup{50};
 
 struct LogSlot {
   std::mutex mutex;
@@ -28,10 +34,13 @@ std::array<LogSlot, log_slot_count>& log_slots() {
 
 /// A line reads "TIME:PID(THREAD):ZOO_LEVEL@FUNCTION@LINE: TEXT".
 void write_line(std::size_t index, std::string_view line) {
+  const bool error = line.find(":ZOO_ERROR@") != std::string_view::npos;
+  if (error && line.find("getaddrinfo") != std::string_view::npos) {
+    std::this_thread::sleep_for(pause_after_failed_lookup);
+  }
   if (index == log_slot_count) {
     return;
   }
-  const bool error = line.find(":ZOO_ERROR@") != std::string_view::npos;
   if (const std::size_t head = line.find(": "); head != std::string_view::npos) {
     line.remove_prefix(head + 2);
   }

@@ -50,6 +50,27 @@ void Pipeline::multi(Multi multi, OnMulti done) {
   deliver_finished();
 }
 
+void Pipeline::audit_watches(std::function<void()> done) {
+  std::vector<Read> watches = watches_.to_audit(audits_++);
+  ReadBatch batch;
+  for (const Read& watch : watches) {
+    batch.reads.push_back({Read::Kind::Exists, watch.path});
+  }
+  batch.reads.push_back({Read::Kind::Exists, "/"});
+  // A server sends a watch's event before any answer that shows the change.
+  read(std::move(batch), nullptr,
+       [this, watches = std::move(watches), done = std::move(done)](const ReadResults& results) {
+         for (std::size_t index = 0; index < watches.size(); ++index) {
+           const Read& watch = watches[index];
+           if (watches_.has_missed(watch, results.nodes[index])) {
+             on_change({on_server(watch.path),
+                        watch.kind == Read::Kind::Children ? Change::Children : Change::Set});
+           }
+         }
+         done();
+       });
+}
+
 void Pipeline::on_answer(ZooKeeperHandle::Answer answer) {
   const Flight flight = flights_.front();
   flights_.pop_front();
@@ -146,8 +167,8 @@ Pipeline::Progress Pipeline::send_job(MultiJob& job) {
 void Pipeline::take_read(const Flight& flight, Node node) {
   ReadJob& job = *flight.read;
   if (flight.watch) {
-    node.watched = watches_.settle(job.batch.reads[flight.step - 1], node.status,
-                                   broken_ ? nullptr : job.handler);
+    node.watched =
+        watches_.settle(job.batch.reads[flight.step - 1], node, broken_ ? nullptr : job.handler);
   }
   if (broken_) {
     return;

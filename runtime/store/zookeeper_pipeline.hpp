@@ -37,6 +37,9 @@ public:
   /// A watch that the batch sets does not fire before `done` has run.
   void read(ReadBatch batch, WatchHandlerPtr handler, OnRead done);
   void multi(Multi multi, OnMulti done);
+  /// Fires the watches that the server has dropped without a word, as it does with one that fires
+  /// while an ACL forbids reading its znode. It always asks the server something.
+  void audit_watches(std::function<void()> done);
 
   void on_answer(ZooKeeperHandle::Answer answer);
   void on_change(const ZooKeeperHandle::Changed& changed);
@@ -86,6 +89,7 @@ private:
   ZooKeeperHandle& handle_;
   OnWatch on_watch_;
   std::string chroot_;
+  std::size_t audits_ = 0;
   WatchTable watches_{0};
 
   std::deque<std::variant<ReadJob, MultiJob>> jobs_;

@@ -1,10 +1,10 @@
 #include "runtime/store/zookeeper_session.hpp"
 
 #include "messages/overloaded.hpp"
+#include "messages/thrown_by.hpp"
 #include "runtime/store/zookeeper_pipeline.hpp"
 
 #include <algorithm>
-#include <exception>
 #include <utility>
 
 namespace regent::store {
@@ -19,6 +19,9 @@ constexpr auto warning_interval = 30s;
 /// After close(), requests are sent for this long, and answers awaited for as long again. A server
 /// may miss the closing request if the connection ends with answers unread.
 constexpr auto closing_grace = 500ms;
+constexpr std::chrono::milliseconds longest_heartbeat = 2s;
+/// A short session's timeout would take a busy owner for a stuck one.
+constexpr std::chrono::milliseconds least_owner_patience = 10s;
 
 } // namespace
 
@@ -40,8 +43,12 @@ public:
     }
     while (!over_) {
       Mail mail = session_.collect(next_deadline());
+      const Clock::time_point heard_before = last_heard_;
       for (ZooKeeperHandle::Event& event : mail.events) {
         std::visit([this](auto& what) { on(what); }, event);
+      }
+      if (last_heard_ > heard_before && session_.options_.on_heard) {
+        session_.options_.on_heard();
       }
       for (Request& request : mail.requests) {
         enqueue(std::move(request));
@@ -54,12 +61,15 @@ public:
     }
   }
 
+  [[nodiscard]] bool owner_stuck() const { return owner_stuck_; }
+
 private:
   void on(ZooKeeperHandle::Connected /*event*/) {
     connected_ = true;
     timeout_ = handle_.session_timeout();
     if (id_ == SessionId{}) {
       last_heard_ = Clock::now();
+      next_audit_ = last_heard_ + heartbeat();
       id_ = handle_.session();
       find_chroot();
     } else {
@@ -111,19 +121,31 @@ private:
       over_ = !connected_ || !session_.opened_ || now >= *since + 2 * closing_grace ||
               (sending ? pipeline_.idle() || !pipeline_.send() : !pipeline_.in_flight());
     } else if (connected_) {
-      // The C client's own pings would not tell us when the server last spoke.
-      if (pipeline_.idle() && now >= next_heartbeat()) {
-        pipeline_.read({{{Read::Kind::Exists, "/"}}}, nullptr, [](const ReadResults&) {});
-      }
-      if (!pipeline_.send()) {
-        expire("the client can send no more");
-      }
+      keep_up(now);
     } else if (id_ == SessionId{}) {
       if (now >= overdue_) {
         session_.warn_if_due(trouble());
       }
+      over_ = now >= give_up_at_;
     } else if (now >= out_of_reach_since_ + timeout_) {
       expire(fmt::format("no server has been within reach for {} ms", timeout_.count()));
+    }
+  }
+
+  void keep_up(Clock::time_point now) {
+    const auto& owner = session_.options_.owner;
+    if (session_.opened_ && owner && owner->silence() > std::max(timeout_, least_owner_patience)) {
+      over_ = owner_stuck_ = true;
+      return;
+    }
+    // It is the heartbeat too: the C client's pings would not tell us when the server last spoke.
+    if (!auditing_ && now >= next_audit_) {
+      auditing_ = true;
+      next_audit_ = now + heartbeat();
+      pipeline_.audit_watches([this] { auditing_ = false; });
+    }
+    if (!pipeline_.send()) {
+      expire("the client can send no more");
     }
   }
 
@@ -132,14 +154,17 @@ private:
       return *session_.closing_since_ + 2 * closing_grace;
     }
     if (connected_) {
-      return pipeline_.idle() ? next_heartbeat() : Clock::now() + timeout_;
+      return auditing_ ? Clock::now() + timeout_ : next_audit_;
     }
-    return id_ == SessionId{} ? std::max(overdue_, session_.next_warning_)
+    return id_ == SessionId{} ? std::min(give_up_at_, std::max(overdue_, session_.next_warning_))
                               : out_of_reach_since_ + timeout_;
   }
 
   /// Sooner than the C client's ping, whose place it takes.
-  [[nodiscard]] Clock::time_point next_heartbeat() const { return last_heard_ + timeout_ / 4; }
+  [[nodiscard]] std::chrono::milliseconds heartbeat() const {
+    return std::min(timeout_ / 4, longest_heartbeat);
+  }
+  [[nodiscard]] Clock::time_point next_heartbeat() const { return last_heard_ + heartbeat(); }
 
   void expire(std::string_view cause) {
     connected_ = false;
@@ -172,7 +197,8 @@ private:
         // A part that was refused may be there all the same.
         create_chroot(path.size());
       } else if (result.status == Status::Ok || result.status == Status::NodeExists) {
-        log_.info("Created the chroot {} in ZooKeeper", path);
+        log_.warn("Created the chroot {} in ZooKeeper. Unless the cluster is new, it is mistyped",
+                  path);
         open();
       } else {
         session_.warn_if_due(fmt::format("the chroot {} is missing, and creating it failed ({})",
@@ -207,6 +233,14 @@ private:
   Pipeline pipeline_;
 
   Clock::time_point overdue_ = Clock::now() + usual_connect_time;
+  /// The C client would give a server that accepts and says nothing two thirds of the timeout. The
+  /// next handle draws its first server afresh.
+  Clock::time_point give_up_at_ = address_.servers.size() > 1
+                                      ? Clock::now() + session_.connect_patience_
+                                      : Clock::time_point::max();
+  Clock::time_point next_audit_;
+  bool auditing_ = false;
+  bool owner_stuck_ = false;
   /// Zero until the first connection.
   SessionId id_;
   /// As the server granted it.
@@ -223,19 +257,33 @@ ZooKeeperSession::ZooKeeperSession(Options options, Reporter reporter)
     : options_(std::move(options)), report_(std::move(reporter)) {}
 
 void ZooKeeperSession::run() {
-  try {
-    while (!opened_ && !closing_since_) {
-      Attempt(*this).run();
-      // This also drops what the closed handle left behind.
-      const auto resume = Clock::now() + retry_pause;
-      while (!opened_ && !closing_since_ && Clock::now() < resume) {
-        collect(resume);
-      }
+  while (!opened_ && !closing_since_) {
+    const auto resume = Clock::now() + retry_pause;
+    if (const auto thrown = thrown_by([this] { attempt(); })) {
+      options_.logger->error("The ZooKeeper session has failed: {}", *thrown);
     }
-  } catch (const std::exception& error) {
-    options_.logger->error("The ZooKeeper session has failed: {}", error.what());
+    // This also drops what the closed handle left behind.
+    collect(Clock::now());
+    while (!opened_ && !closing_since_ && Clock::now() < resume) {
+      collect(resume);
+    }
+    // Servers that are only slow get their share of the timeout in the end, as from Java's client.
+    const Clock::duration share = options_.timeout / std::ssize(options_.address.servers);
+    connect_patience_ = std::max(connect_patience_, std::min(connect_patience_ * 5 / 4, share));
   }
   report_end();
+}
+
+void ZooKeeperSession::attempt() {
+  std::optional<Attempt> current(std::in_place, *this);
+  current->run();
+  const bool stuck = current->owner_stuck();
+  // The session is closed first, as the log may be what its owner is stuck in.
+  current.reset();
+  if (stuck) {
+    options_.logger->error("Closed the ZooKeeper session, as the controller is stuck: the role is "
+                           "free for a standby");
+  }
 }
 
 void ZooKeeperSession::submit(Request request) {

@@ -1,6 +1,7 @@
 // One ZooKeeper session, from the first attempt to connect until its end.
 #pragma once
 
+#include "messages/pulse.hpp"
 #include "messages/store.hpp"
 #include "runtime/store/watch_table.hpp"
 #include "runtime/store/zookeeper_address.hpp"
@@ -27,6 +28,9 @@ public:
     ZooKeeperAddress address;
     std::chrono::milliseconds timeout;
     std::shared_ptr<spdlog::logger> logger;
+    /// As in ZooKeeperStoreOptions.
+    std::shared_ptr<Pulse> owner;
+    std::function<void()> on_heard;
   };
 
   struct ReadRequest {
@@ -65,6 +69,7 @@ private:
 
   /// Waits for mail until the deadline. Requests stay behind until the session has opened.
   Mail collect(Clock::time_point deadline);
+  void attempt();
   void post(ZooKeeperHandle::Event event);
   void warn_if_due(const std::string& cause);
   void report_end();
@@ -81,6 +86,8 @@ private:
   bool ended_ = false;
   std::optional<Clock::time_point> closing_since_;
   Clock::time_point next_warning_;
+  /// How long the next handle has for its first connection, if there are other servers to try.
+  Clock::duration connect_patience_ = std::chrono::seconds{1};
 };
 
 } // namespace regent::store

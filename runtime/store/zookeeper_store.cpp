@@ -80,7 +80,8 @@ class ZooKeeperClient {
 public:
   ZooKeeperClient(ZooKeeperActor::pointer self, ZooKeeperStoreOptions options)
       : self_(self), address_(parse_zookeeper_address(options.address)),
-        timeout_(options.session_timeout),
+        timeout_(options.session_timeout), owner_(std::move(options.owner)),
+        on_heard_(std::move(options.on_heard)),
         logger_(options.logger ? std::move(options.logger)
                                : std::make_shared<spdlog::logger>("zookeeper")) {}
 
@@ -171,7 +172,8 @@ private:
       }
     };
     auto session = std::make_shared<ZooKeeperSession>(
-        ZooKeeperSession::Options{*address_, timeout_, logger_}, std::move(reporter));
+        ZooKeeperSession::Options{*address_, timeout_, logger_, owner_, on_heard_},
+        std::move(reporter));
     current_ = std::make_unique<Tenure>();
     current_->serial = last_serial_;
     current_->session = std::move(session);
@@ -208,6 +210,8 @@ private:
   ZooKeeperActor::pointer self_;
   Result<ZooKeeperAddress> address_;
   std::chrono::milliseconds timeout_;
+  std::shared_ptr<Pulse> owner_;
+  std::function<void()> on_heard_;
   std::shared_ptr<spdlog::logger> logger_;
   WatcherHandlers watchers_;
 

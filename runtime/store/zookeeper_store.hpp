@@ -1,11 +1,13 @@
 #pragma once
 
 #include "messages/protocols.hpp"
+#include "messages/pulse.hpp"
 #include "runtime/store/zookeeper_address.hpp"
 
 #include <spdlog/logger.h>
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -18,6 +20,11 @@ struct ZooKeeperStoreOptions {
   std::chrono::milliseconds session_timeout{18'000};
   /// Null for no log.
   std::shared_ptr<spdlog::logger> logger;
+  /// Optional. A session ends once this has been silent for the session's timeout, and 10 s at
+  /// least: a client that is stuck must not keep its ephemerals.
+  std::shared_ptr<Pulse> owner{};
+  /// Optional. Called on a session's thread, every few seconds at least while the server answers.
+  std::function<void()> on_heard{};
 };
 
 /// One client of a ZooKeeper ensemble. It has no session until it is sent OpenSession, and requests

@@ -26,6 +26,30 @@ TEST_CASE("the observer sees each multi that lands, with the tree as it left it"
   CHECK(ensemble.sessions().empty());
 }
 
+TEST_CASE("an ACL binds sessions until it is repaired, and no outsider") {
+  const auto [permission, op] = GENERATE(table<Permission, Op>({
+      {Permission::Read, Op::check("/a", any_version)},
+      {Permission::Write, Op::set("/a", "x", any_version)},
+      {Permission::Children, Op::create("/a/c")},
+      {Permission::Children, Op::remove("/a/b")},
+  }));
+  MemoryEnsemble ensemble;
+  const SessionId session = ensemble.open_session();
+  CHECK_FALSE(ensemble.deny("/a", permission));
+  ensemble.multi({{Op::create("/a"), Op::create("/a/b")}});
+  REQUIRE(ensemble.deny("/a", permission));
+  const Multi multi{{Op::create("/first"), op}};
+  CHECK(ensemble.multi(session, multi).status == Status::Rejected);
+  CHECK(ensemble.multi(session, multi).failed_op == 1);
+  const auto nodes =
+      ensemble.read(session, {{{Read::Kind::Exists, "/a"}, {Read::Kind::Data, "/a"}}}).nodes;
+  CHECK(nodes.at(0).exists());
+  CHECK(nodes.at(1).exists() == (permission != Permission::Read));
+  CHECK(ensemble.read("/a").exists());
+  REQUIRE(ensemble.allow_all("/a"));
+  CHECK(ensemble.multi(session, multi).status == Status::Ok);
+}
+
 TEST_CASE("an outsider can have no ephemeral") {
   MemoryEnsemble ensemble;
   CHECK(ensemble.multi({{Op::create_ephemeral("/e", "")}}).status == Status::Rejected);

@@ -116,6 +116,23 @@ TEST_CASE_METHOD(Proxied, "KAFKA-4041: the server's name is resolved again at ea
   CHECK(them.get("/e").stat.owner == own);
 }
 
+TEST_CASE_METHOD(Proxied, "a client whose server's name no longer resolves does not spin") {
+  const std::string address = proxy.address();
+  move_name_to(loopback);
+  StoreClient named = connect(movable_name + address.substr(address.find(':')) + chroot, 120s);
+  named.open();
+
+  const auto began = std::chrono::steady_clock::now();
+  move_name_to("::1%nowhere0");
+  proxy.cut();
+  REQUIRE(eventually([] { return name_lookups() >= 10; }));
+  // A slow machine only makes for fewer.
+  const auto lookups = static_cast<std::int64_t>(name_lookups());
+  CHECK(lookups <= 4 + ((std::chrono::steady_clock::now() - began) / 25ms));
+  move_name_to(loopback);
+  CHECK(named.read({{{Kind::Exists, "/"}}}).status == Status::Ok);
+}
+
 TEST_CASE_METHOD(Proxied, "order holds while the connection breaks again and again") {
   us.write({Op::create("/ours", "0"), Op::create("/theirs")});
   proxy.cut_after_replies(1500);
@@ -274,6 +291,37 @@ TEST_CASE_METHOD(Clients, "dead members of the host list are passed over") {
     client.open();
     CHECK(client.get("/").exists());
   }
+}
+
+TEST_CASE_METHOD(Clients, "a server that accepts and says nothing is passed over") {
+  const std::uint16_t port = free_port();
+  const Descriptor silent = listen_on(port);
+  // Two thirds of this timeout are beyond the test's patience.
+  StoreClient client = connect(loopback_address(port) + "," + shared_zookeeper().address(), 600s);
+  for (int round = 0; round < 6; ++round) {
+    client.open();
+    CHECK(client.get("/").exists());
+  }
+}
+
+TEST_CASE_METHOD(Clients, "opening goes on after its thread has thrown") {
+  struct ThrowingOnce {
+    void operator()() const {
+      if (!thrown->exchange(true)) {
+        throw std::runtime_error("out of luck");
+      }
+    }
+    std::shared_ptr<std::atomic<bool>> thrown = std::make_shared<std::atomic<bool>>(false);
+  };
+  // With a chroot to look for, the server is heard before the session counts as open.
+  StoreClient client(
+      *system,
+      spawn_zookeeper_store(*system, {.address = shared_zookeeper().address() + fresh_chroot(),
+                                      .logger = log.logger,
+                                      .on_heard = ThrowingOnce()}));
+  client.open();
+  CHECK(client.get("/").exists());
+  CHECK(log.count("out of luck") == 1);
 }
 
 TEST_CASE_METHOD(Clients, "opening keeps trying, warns once, and can be called off") {
