@@ -2,6 +2,7 @@
 // they can be read while the controller is busy, and a controller that nobody watches pays nothing.
 #pragma once
 
+#include <regent/control.hpp>
 #include <regent/events.hpp>
 #include <regent/observe.hpp>
 
@@ -10,6 +11,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace regent {
 
@@ -22,6 +25,14 @@ struct TermGauges {
   std::size_t znodes_set_aside = 0;
   Statistics statistics;
   std::int64_t module_faults = 0;
+};
+
+/// Whom /controller names.
+struct RoleHolder {
+  BrokerId id;
+  bool is_broker = false;
+  /// A broker's are not in that znode.
+  std::vector<Endpoint> endpoints;
 };
 
 /// What one broker has yet to answer.
@@ -44,6 +55,9 @@ public:
 
   virtual void backlog_changed(ChannelBacklog backlog) = 0;
   virtual void request_sent(Instant queued) = 0;
+  /// `complaint` is empty unless the response has an error that is not routine.
+  virtual void answered(const ControlRequest& /*request*/, const ControlResponse& /*response*/,
+                        const std::string& /*complaint*/) {}
 };
 
 /// Called from the controller's actors, several at once, so it must be quick and never wait for a
@@ -65,7 +79,14 @@ public:
   virtual void turn_ended(const std::optional<TermGauges>& term) = 0;
   /// Whether this node has a ZooKeeper session, and could take the role at once.
   virtual void readiness_changed(bool has_session, bool ready) = 0;
+  /// A path that it has to watch and may not read. Empty if there is none.
+  virtual void deafness_changed(const std::string& /*path*/) {}
+  virtual void holder_seen(const std::optional<RoleHolder>& /*holder*/) {}
+  /// In this turn it is the brokers' default that allows an unclean election.
+  virtual void unclean_by_default() {}
 
+  /// From the session's thread, every few seconds at least while ZooKeeper is within reach.
+  virtual void store_heard() {}
   virtual void store_read(std::size_t reads, Instant sent) = 0;
   virtual void store_wrote(std::size_t ops, Instant sent) = 0;
 

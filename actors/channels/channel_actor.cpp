@@ -108,7 +108,11 @@ private:
     }
     failures_ = 0;
     pause_ = first_pause;
-    if (const auto complaint = complaint_in(request, response); !complaint.text.empty()) {
+    const Complaint complaint = complaint_in(request, response);
+    if (instruments_) {
+      instruments_->answered(request, response, complaint.routine ? "" : complaint.text);
+    }
+    if (!complaint.text.empty()) {
       setup_.log->log(complaint.routine ? spdlog::level::debug : spdlog::level::warn,
                       "Broker {} answered {}", broker_.id, complaint.text);
     }

@@ -1,5 +1,7 @@
 #include "runtime/monitor/controller_stats.hpp"
 
+#include "runtime/monitor/broker_errors.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,10 +22,15 @@ StoreHistograms::StoreHistograms()
 
 /// With a lock of its own, so that channels wait neither for each other nor for the controller.
 struct ControllerStats::BrokerRecord {
+  struct Open {
+    ChannelBacklog backlog;
+    BrokerErrors errors;
+  };
+
   std::mutex mutex;
-  /// One for each open channel.
-  std::list<ChannelBacklog> backlogs;
+  std::list<Open> channels;
   Timer queue_time;
+  std::int64_t errors = 0;
 };
 
 class ControllerStats::Channel final : public ChannelInstruments {
@@ -31,29 +38,35 @@ public:
   Channel(const ControllerStats& clock, std::shared_ptr<BrokerRecord> record)
       : clock_(&clock), record_(std::move(record)) {
     const std::scoped_lock lock(record_->mutex);
-    backlog_ = record_->backlogs.emplace(record_->backlogs.end());
+    own_ = record_->channels.emplace(record_->channels.end());
   }
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
   ~Channel() override {
     const std::scoped_lock lock(record_->mutex);
-    record_->backlogs.erase(backlog_);
+    record_->channels.erase(own_);
   }
 
   void backlog_changed(ChannelBacklog backlog) override {
     const std::scoped_lock lock(record_->mutex);
-    *backlog_ = backlog;
+    own_->backlog = backlog;
   }
   void request_sent(Instant queued) override {
     const Instant sent = clock_->now();
     const std::scoped_lock lock(record_->mutex);
     record_->queue_time.record(queued, sent);
   }
+  void answered(const ControlRequest& request, const ControlResponse& response,
+                const std::string& complaint) override {
+    const std::scoped_lock lock(record_->mutex);
+    record_->errors += complaint.empty() ? 0 : 1;
+    own_->errors.note(request, response, complaint);
+  }
 
 private:
   const ControllerStats* clock_;
   std::shared_ptr<BrokerRecord> record_;
-  std::list<ChannelBacklog>::iterator backlog_;
+  std::list<BrokerRecord::Open>::iterator own_;
 };
 
 void ControllerStats::role_changed(const RoleChange& change) {
@@ -63,6 +76,7 @@ void ControllerStats::role_changed(const RoleChange& change) {
   ready_ = false;
   term_ = {};
   if (role_ == Role::Active) {
+    holder_.reset();
     term_.epoch = change.epoch;
     ++totals_.terms;
   }
@@ -116,6 +130,29 @@ void ControllerStats::readiness_changed(bool has_session, bool ready) {
   }
 }
 
+void ControllerStats::deafness_changed(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  deaf_to_ = path;
+}
+
+void ControllerStats::holder_seen(const std::optional<RoleHolder>& holder) {
+  const std::scoped_lock lock(mutex_);
+  holder_ = holder;
+}
+
+void ControllerStats::unclean_by_default() {
+  const std::scoped_lock lock(mutex_);
+  if (turn_ && turn_->state == ControllerState::TopicUncleanLeaderElectionEnable) {
+    turn_->state = ControllerState::UncleanLeaderElectionEnable;
+  }
+}
+
+void ControllerStats::store_heard() {
+  const Instant heard = now();
+  const std::scoped_lock lock(mutex_);
+  store_heard_ = heard;
+}
+
 void ControllerStats::store_read(std::size_t reads, Instant sent) {
   store_answered(reads_, reads, sent);
 }
@@ -156,6 +193,14 @@ std::string ControllerStats::why_unready() const {
                        "reach",
                        std::chrono::duration_cast<std::chrono::seconds>(stalled).count());
   }
+  if (const auto silence = store_heard_ ? now() - *store_heard_ : Instant::duration();
+      has_session_ && silence >= stall_limit) {
+    return fmt::format("its session has heard nothing for {} s; ZooKeeper may be out of reach",
+                       std::chrono::duration_cast<std::chrono::seconds>(silence).count());
+  }
+  if (has_session_ && !deaf_to_.empty()) {
+    return fmt::format("an ACL keeps it from watching {}", deaf_to_);
+  }
   if (role_ == Role::Active || ready_) {
     return {};
   }
@@ -174,7 +219,8 @@ Standing ControllerStats::standing() const {
           .totals = totals_,
           .queued_events = queued_events_,
           .state = turn_ ? turn_->state : ControllerState::Idle,
-          .unready = why_unready()};
+          .unready = why_unready(),
+          .holder = holder_};
 }
 
 Timer ControllerStats::queue_time() const {
@@ -187,19 +233,39 @@ Timer ControllerStats::turn_time(ControllerState state) const {
   return turn_times_.at(static_cast<std::size_t>(state));
 }
 
-std::map<BrokerId, ChannelReading> ControllerStats::channels() const {
-  std::unique_lock listing(mutex_);
-  const auto brokers = brokers_;
-  listing.unlock();
+auto ControllerStats::records() const -> std::map<BrokerId, std::shared_ptr<BrokerRecord>> {
+  const std::scoped_lock lock(mutex_);
+  return brokers_;
+}
 
+std::map<BrokerId, ChannelReading> ControllerStats::channels() const {
   std::map<BrokerId, ChannelReading> readings;
-  for (const auto& [broker, record] : brokers) {
+  for (const auto& [broker, record] : records()) {
     const std::scoped_lock lock(record->mutex);
-    if (!record->backlogs.empty()) {
-      readings.emplace(broker, ChannelReading{record->backlogs.back(), record->queue_time});
+    if (!record->channels.empty()) {
+      const auto& [backlog, errors] = record->channels.back();
+      readings.emplace(broker,
+                       ChannelReading{backlog, record->queue_time, record->errors, errors.responses,
+                                      errors.latest, errors.refused.size()});
     }
   }
   return readings;
+}
+
+std::vector<RefusedRole> ControllerStats::refused_roles(const std::string& topic) const {
+  std::vector<RefusedRole> roles;
+  for (const auto& [broker, record] : records()) {
+    const std::scoped_lock lock(record->mutex);
+    if (record->channels.empty()) {
+      continue;
+    }
+    const auto& refused = record->channels.back().errors.refused;
+    for (auto entry = refused.lower_bound({topic, PartitionId(0)});
+         entry != refused.end() && entry->first.topic == topic; ++entry) {
+      roles.push_back({broker, entry->first.partition, entry->second});
+    }
+  }
+  return roles;
 }
 
 } // namespace regent::monitor

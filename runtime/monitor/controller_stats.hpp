@@ -7,11 +7,13 @@
 #include <prometheus/histogram.h>
 
 #include <array>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace regent::monitor {
 
@@ -32,13 +34,27 @@ struct Standing {
   Totals totals;
   std::size_t queued_events = 0;
   ControllerState state = ControllerState::Idle;
-  /// Why it could not serve now. Empty if it is active, or a standby that is ready.
+  /// Why it could not serve now. Empty if it is ready.
   std::string unready;
+  /// Absent unless another node has the role.
+  std::optional<RoleHolder> holder;
 };
 
 struct ChannelReading {
   ChannelBacklog backlog;
   Timer queue_time;
+  /// Responses with an error that is not routine: over all terms, and since the channel opened.
+  std::int64_t errors_total = 0;
+  std::int64_t errors = 0;
+  std::string latest_error;
+  std::size_t refused_partitions = 0;
+};
+
+/// A broker did not take the latest LeaderAndIsr for this partition.
+struct RefusedRole {
+  BrokerId broker;
+  PartitionId partition;
+  ErrorCode error = ErrorCode::None;
 };
 
 /// Of one kind of request to the store.
@@ -52,7 +68,8 @@ struct StoreHistograms {
 /// Its memory does not grow with events. A reader holds a lock only to copy a few kilobytes.
 class ControllerStats : public Instruments {
 public:
-  /// A turn that has heard nothing from the store for this long makes the node unready.
+  /// A turn, or a session, that has heard nothing from the store for this long makes the node
+  /// unready.
   static constexpr std::chrono::seconds stall_limit{5};
 
   /// Unlike the rest, this is told at once, even in a turn that ZooKeeper will not let end.
@@ -64,6 +81,10 @@ public:
   void turn_began(ControllerState state) override;
   void turn_ended(const std::optional<TermGauges>& term) override;
   void readiness_changed(bool has_session, bool ready) override;
+  void deafness_changed(const std::string& path) override;
+  void holder_seen(const std::optional<RoleHolder>& holder) override;
+  void unclean_by_default() override;
+  void store_heard() override;
   void store_read(std::size_t reads, Instant sent) override;
   void store_wrote(std::size_t ops, Instant sent) override;
   /// The channel must go before this does.
@@ -74,6 +95,7 @@ public:
   [[nodiscard]] Timer turn_time(ControllerState state) const;
   /// Of the brokers to which a channel is open.
   [[nodiscard]] std::map<BrokerId, ChannelReading> channels() const;
+  [[nodiscard]] std::vector<RefusedRole> refused_roles(const std::string& topic) const;
   [[nodiscard]] const StoreHistograms& reads() const { return reads_; }
   [[nodiscard]] const StoreHistograms& writes() const { return writes_; }
 
@@ -89,12 +111,16 @@ private:
 
   void store_answered(StoreHistograms& histograms, std::size_t size, Instant sent);
   [[nodiscard]] std::string why_unready() const;
+  [[nodiscard]] std::map<BrokerId, std::shared_ptr<BrokerRecord>> records() const;
 
   mutable std::mutex mutex_;
   Role role_ = Role::Standby;
   std::string refusal_;
   bool has_session_ = false;
   bool ready_ = false;
+  std::string deaf_to_;
+  std::optional<RoleHolder> holder_;
+  std::optional<Instant> store_heard_;
   TermGauges term_;
   Standing::Totals totals_;
   std::size_t queued_events_ = 0;

@@ -40,7 +40,7 @@ Json partition_json(const PartitionPtr& state) {
           {"offline_replicas", ids_json(state->offline_replicas)}};
 }
 
-Json partitions_where(const ClusterState& cluster, bool (*holds)(const PartitionState&)) {
+Json partitions_where(const ClusterState& cluster, const auto& holds) {
   Json array = Json::array();
   for (const PartitionPtr& state : cluster.partitions) {
     if (holds(*state)) {
@@ -50,8 +50,8 @@ Json partitions_where(const ClusterState& cluster, bool (*holds)(const Partition
   return array;
 }
 
-bool is_offline(const PartitionState& state) {
-  return state.leadership.leader == no_leader;
+std::string address_of(const Endpoint& endpoint) {
+  return endpoint.listener + "://" + to_string(HttpAddress{endpoint.host, endpoint.port});
 }
 
 /// As the gauge has it: a replica that a move is adding is not missed.
@@ -79,7 +79,7 @@ std::map<BrokerId, BrokerLoad> broker_loads(const ClusterState& cluster) {
     for (const BrokerId broker : state->assignment.replicas) {
       ++loads[broker].replicas;
     }
-    if (!is_offline(*state)) {
+    if (state->leadership.leader != no_leader) {
       ++loads[state->leadership.leader].leaders;
     }
   }
@@ -87,24 +87,26 @@ std::map<BrokerId, BrokerLoad> broker_loads(const ClusterState& cluster) {
 }
 
 Json brokers_json(const ClusterState& cluster, const std::map<BrokerId, ChannelReading>& channels) {
-  const auto address = [](const Endpoint& endpoint) {
-    return endpoint.listener + "://" + to_string(HttpAddress{endpoint.host, endpoint.port});
-  };
   Json brokers = Json::array();
   for (const auto& [id, load] : broker_loads(cluster)) {
     Json row{{"id", id.value()},           {"state", "down"},         {"rack", nullptr},
              {"endpoints", Json::array()}, {"leaders", load.leaders}, {"replicas", load.replicas},
-             {"backlog", nullptr}};
+             {"backlog", nullptr},         {"errors", nullptr}};
     if (const BrokerInfo* broker = cluster.members->find(id)) {
       row["state"] = contains(cluster.shutting_down, id) ? "shutting_down" : "up";
       row["rack"] = broker->rack ? Json(*broker->rack) : Json();
-      row["endpoints"] = array_of(broker->endpoints, address);
+      row["endpoints"] = array_of(broker->endpoints, address_of);
     }
     if (const auto channel = channels.find(id); channel != channels.end()) {
       const ChannelBacklog& backlog = channel->second.backlog;
       row["backlog"] = {{"requests", backlog.requests},
                         {"partitions", backlog.partitions},
                         {"failed_attempts", backlog.failures}};
+      if (const ChannelReading& reading = channel->second; reading.errors > 0) {
+        row["errors"] = {{"responses", reading.errors},
+                         {"refused_partitions", reading.refused_partitions},
+                         {"latest", reading.latest_error}};
+      }
     }
     brokers.push_back(std::move(row));
   }
@@ -114,6 +116,10 @@ Json brokers_json(const ClusterState& cluster, const std::map<BrokerId, ChannelR
 Json cluster_json(const ClusterState& cluster, const ControllerStats& stats) {
   const auto set_aside = [](const SetAside& znode) {
     return Json{{"path", znode.path}, {"cause", znode.cause}};
+  };
+  // One that is set aside keeps a leader that has gone.
+  const auto is_offline = [&](const PartitionState& state) {
+    return cluster.members->find(state.leadership.leader) == nullptr;
   };
   return {{"topics", cluster.statistics.topics},
           {"partitions", cluster.statistics.partitions},
@@ -164,6 +170,24 @@ Json wait_json(const Explanation::Wait& wait) {
           {"remedy", wait.remedy}};
 }
 
+Json refusal_json(const RefusedRole& role) {
+  return {{"kind", "refused"},
+          {"partition", role.partition.value()},
+          {"waits_for", fmt::format("broker {} to take its role: it answered LeaderAndIsr with {}",
+                                    role.broker.value(), to_string(role.error))},
+          {"remedy", fmt::format("mend what the log of broker {} names, and restart it",
+                                 role.broker.value())}};
+}
+
+Json holder_json(const std::optional<RoleHolder>& holder) {
+  if (!holder) {
+    return {};
+  }
+  return {{"id", holder->id.value()},
+          {"kind", holder->is_broker ? "broker" : "regent"},
+          {"endpoints", array_of(holder->endpoints, address_of)}};
+}
+
 } // namespace
 
 std::string status_document(BrokerId node, const ControllerStats& stats,
@@ -175,7 +199,8 @@ std::string status_document(BrokerId node, const ControllerStats& stats,
       {"epoch", standing.role == Role::Active ? Json(standing.term.epoch.value()) : Json()},
       {"ready", standing.unready.empty()},
       {"unready_because", standing.unready.empty() ? Json() : Json(standing.unready)},
-      {"queued_events", standing.queued_events}};
+      {"queued_events", standing.queued_events},
+      {"controller", holder_json(standing.holder)}};
   if (cluster) {
     document["cluster"] = cluster_json(*cluster, stats);
   } else {
@@ -184,7 +209,14 @@ std::string status_document(BrokerId node, const ControllerStats& stats,
   return json_line(document);
 }
 
-std::string why_document(const ExplainTopic& question, const Explanation& answer) {
+std::string why_document(const ExplainTopic& question, const Explanation& answer,
+                         const ControllerStats& stats) {
+  Json waits = array_of(answer.waits, wait_json);
+  for (const RefusedRole& role : stats.refused_roles(question.topic)) {
+    if (question.partition.value_or(role.partition) == role.partition) {
+      waits.push_back(refusal_json(role));
+    }
+  }
   return json_line({{"topic", question.topic},
                     {"partition", number_json(question.partition)},
                     {"epoch", answer.epoch.value()},
@@ -192,7 +224,7 @@ std::string why_document(const ExplainTopic& question, const Explanation& answer
                     {"history_has_dropped", answer.history_has_dropped},
                     {"partitions", array_of(answer.partitions, partition_json)},
                     {"changes", array_of(answer.changes, change_json)},
-                    {"waits", array_of(answer.waits, wait_json)}});
+                    {"waits", std::move(waits)}});
 }
 
 std::string error_document(const Error& error) {

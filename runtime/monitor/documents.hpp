@@ -14,7 +14,8 @@ namespace regent::monitor {
 [[nodiscard]] std::string status_document(BrokerId node, const ControllerStats& stats,
                                           const Result<ClusterState>& cluster);
 
-[[nodiscard]] std::string why_document(const ExplainTopic& question, const Explanation& answer);
+[[nodiscard]] std::string why_document(const ExplainTopic& question, const Explanation& answer,
+                                       const ControllerStats& stats);
 
 [[nodiscard]] std::string error_document(const Error& error);
 

@@ -52,9 +52,9 @@ constexpr std::array<TimedState, 16> timed_states{{
     {ControllerState::LogDirChange, "LogDirChange", "notices of failed disks"},
     {ControllerState::ControllerShutdown, "ControllerShutdown", "the controller's own shutdown"},
     {ControllerState::UncleanLeaderElectionEnable, "UncleanLeaderElectionEnable",
-     "nothing: all config changes count under the topic's timer"},
+     "config changes after which the brokers' default allows an unclean election"},
     {ControllerState::TopicUncleanLeaderElectionEnable, "TopicUncleanLeaderElectionEnable",
-     "config changes, which may allow unclean elections"},
+     "other config changes, which may allow unclean elections"},
     {ControllerState::UpdateFeatures, "UpdateFeatures", "nothing: ZooKeeper mode has no features"},
 }};
 
@@ -170,6 +170,11 @@ void add_channel_metrics(Exposition& out, const ControllerStats& stats) {
               channel.backlog.partitions, labels);
     out.gauge("regent_channel_failed_attempts", "Attempts in a row that did not reach a broker",
               channel.backlog.failures, labels);
+    out.counter("regent_channel_error_responses_total",
+                "Responses with an error that is not routine", channel.errors_total, labels);
+    out.gauge("regent_channel_refused_partitions",
+              "Partitions whose latest LeaderAndIsr a broker refused", channel.refused_partitions,
+              labels);
   }
   out.gauge(exported(type, "TotalQueueSize"), "Requests yet to be sent to all brokers", total);
 }

@@ -97,7 +97,7 @@ HttpResponse Pages::why(const HttpRequest& request) const {
   if (!explanation) {
     return {http_status(explanation.error()), error_document(explanation.error()), json_type};
   }
-  return {200, why_document(*question, *explanation), json_type};
+  return {200, why_document(*question, *explanation, *stats_), json_type};
 }
 
 HttpResponse Pages::health() const {

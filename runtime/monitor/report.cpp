@@ -96,6 +96,23 @@ Table::Row broker_row(const Json& broker) {
           cell(broker.at("endpoints"))};
 }
 
+Table::Row errors_row(const Json& broker) {
+  const Json& errors = broker.at("errors");
+  return {cell(broker.at("id")), cell(errors.at("responses")),
+          cell(errors.at("refused_partitions")), cell(errors.at("latest"))};
+}
+
+std::string errors_section(const Json& brokers) {
+  Json erring = Json::array();
+  for (const Json& broker : brokers) {
+    if (!broker.value("errors", Json()).is_null()) {
+      erring.push_back(broker);
+    }
+  }
+  return section("Brokers that have answered with errors", erring,
+                 {"BROKER", "RESPONSES", "PARTITIONS REFUSED", "LATEST"}, errors_row);
+}
+
 Table::Row deletion_row(const Json& topic) {
   return {cell(topic)};
 }
@@ -116,6 +133,11 @@ std::string cluster_tables(const Json& cluster) {
   text += section("Brokers", brokers,
                   {"BROKER", "STATE", "RACK", "LEADERS", "REPLICAS", "BACKLOG", "ENDPOINTS"},
                   broker_row, brokers.size());
+  if (brokers.empty()) {
+    text +=
+        "\nNo broker is registered. Is this the ZooKeeper, and the chroot, that the brokers use?\n";
+  }
+  text += errors_section(brokers);
   text += partition_section("Offline", cluster.at("offline"));
   text += partition_section("Under-replicated", cluster.at("under_replicated"));
   text += partition_section("Moving", cluster.at("moving"));
@@ -124,13 +146,24 @@ std::string cluster_tables(const Json& cluster) {
   return text;
 }
 
+std::string holder_line(const Json& holder) {
+  if (holder.is_null()) {
+    return {};
+  }
+  return fmt::format("The controller is {} {}{}\n",
+                     holder.at("kind") == "broker" ? "broker" : "Regent", field(holder, "id"),
+                     holder.at("endpoints").empty() ? "" : ", at " + field(holder, "endpoints"));
+}
+
 std::string status_tables(const Json& status) {
   const std::string epoch =
       status.at("epoch").is_null() ? "" : " at epoch " + field(status, "epoch");
   const std::string readiness =
       status.at("ready").get<bool>() ? "ready" : "not ready: " + field(status, "unready_because");
-  return fmt::format("Regent {}: {}{}, {}\nEvents queued {}\n{}", field(status, "id"),
-                     field(status, "role"), epoch, readiness, field(status, "queued_events"),
+  return fmt::format("Regent {}: {}{}, {}\n{}Events queued {}\n{}", field(status, "id"),
+                     field(status, "role"), epoch, readiness,
+                     holder_line(status.value("controller", Json())),
+                     field(status, "queued_events"),
                      status.contains("cluster") ? cluster_tables(status.at("cluster")) : "");
 }
 

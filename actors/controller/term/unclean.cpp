@@ -73,6 +73,9 @@ Task<UncleanPermits> read_unclean_permits(Term& term, const PartitionKeys& keys)
       permits[topic].push_back(unchanged(path, *node));
       if (!own) {
         permits[topic].push_back(unchanged(paths::default_broker_config, nodes.front()));
+        if (term.setup.instruments) {
+          term.setup.instruments->unclean_by_default();
+        }
       }
     }
   }
