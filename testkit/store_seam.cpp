@@ -129,8 +129,9 @@ public:
 private:
   static store::MultiResult rejection(const store::Multi& multi) {
     const auto first_write = std::ranges::find_if(multi.ops, &store::Op::writes);
+    // Not the fence, whose refusal ends a term.
     return {Status::Rejected, first_write == multi.ops.end()
-                                  ? 0
+                                  ? std::max<std::size_t>(multi.ops.size(), 1) - 1
                                   : static_cast<std::size_t>(first_write - multi.ops.begin())};
   }
 

@@ -123,6 +123,10 @@ void throw_if_ousted(store::MultiResult result) {
   if (conflict && result.failed_op == 0) {
     throw Deposed();
   }
+  if (result.status == store::Status::Rejected && result.failed_op == 0) {
+    throw Unservable(
+        "the ACL of /controller_epoch forbids the check with which every write begins");
+  }
 }
 
 void Rounds::next() {

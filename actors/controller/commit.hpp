@@ -17,7 +17,7 @@ enum class WriteOutcome : std::uint8_t {
   Landed,
   /// It, or another group in its multi, met a state that it did not expect. Read and decide again.
   Conflict,
-  /// It never can: it is too large, or an ACL forbids it.
+  /// It is too large, or an ACL forbids it for now.
   Impossible,
 };
 
@@ -28,7 +28,7 @@ inline constexpr std::size_t max_group_bytes = store::max_multi_bytes - 512;
 
 /// A multi that so far holds only the check of /controller_epoch at `fence`.
 [[nodiscard]] store::Multi fenced_multi(store::Version fence);
-/// Throws SessionLost or Deposed, if the answer to such a multi means one of them.
+/// Throws SessionLost, Deposed or Unservable, if the answer to such a multi means one of them.
 void throw_if_ousted(store::MultiResult result);
 
 /// Counts the rounds of a read, decide and commit loop. Each round halves the multis, so that one

@@ -35,6 +35,15 @@ bool is_leaving(const ControllerZnodes& role) {
   return holder && holder->leaving;
 }
 
+std::optional<RoleHolder> holder_of(const ControllerZnodes& role) {
+  const auto holder = decode(role.controller, znodes::decode_controller);
+  if (!holder) {
+    return std::nullopt;
+  }
+  return RoleHolder{holder->id, holder->kind == znodes::Controller::Kind::Broker,
+                    holder->endpoints};
+}
+
 } // namespace
 
 Controller::Controller(ControllerSetup setup, Host& host, void (*declare)(Term&))
@@ -55,6 +64,7 @@ Task<> Controller::handle(event::Startup event) {
     co_return;
   }
   session_ = event.session;
+  deaf_to_.clear();
   live_brokers_.attach();
   for (const PathListenerSpec& listener : session_listeners()) {
     listeners_.push_back(host_.start(listener, any_term));
@@ -103,6 +113,28 @@ Task<> Controller::handle(event::ActorFailed event) {
   co_return;
 }
 
+Task<> Controller::handle(event::RetryRefused /*event*/) {
+  return term_ ? refusals_.retry(*term_) : done();
+}
+
+void Controller::note_deafness(const event::WatchRefused& event, TermId listener) {
+  const std::string cause = "it cannot be watched, for its ACL";
+  if (!event.refused) {
+    deaf_to_.erase(event.path);
+    setup_.log->info("{} can be read again", event.path);
+    if (term_) {
+      term_->set_aside.remove(event.path);
+    }
+    return;
+  }
+  deaf_to_.emplace(event.path, listener);
+  if (term_) {
+    term_->set_aside.add(event.path, cause);
+  } else {
+    setup_.log->error("{} is set aside, and will be tried again: {}", event.path, cause);
+  }
+}
+
 Task<> Controller::follow_brokers() {
   return term_ ? term_->on.live_brokers_read(*term_) : review_role();
 }
@@ -142,11 +174,21 @@ Task<> Controller::review_role() {
   }
   const ControllerZnodes role = co_await read_controller_znodes(host_);
   const bool owned = role.owned_by(*session_);
+  epoch_unusable_ = false;
+  if (setup_.instruments) {
+    setup_.instruments->holder_seen(owned ? std::nullopt : holder_of(role));
+  }
   if (is_due_to_leave(role)) {
     co_await leave(owned);
     co_return;
   }
   if (offer_ == Offer::Open) {
+    co_return;
+  }
+  if (term_ && (role.controller.status == store::Status::Rejected ||
+                role.epoch.status == store::Status::Rejected)) {
+    // Only the session's end is sure to free the role.
+    renew_session("an ACL forbids reading /controller or /controller_epoch");
     co_return;
   }
   if (term_ && owned && role.controller.stat.version == store::Version() && role.epoch.exists() &&
@@ -163,7 +205,7 @@ Task<> Controller::review_role() {
 }
 
 Task<bool> Controller::may_stand(const ControllerZnodes& role) {
-  if (backing_off_) {
+  if (backing_off_ || deaf_to_.contains(paths::brokers)) {
     co_return false;
   }
   Error obstacle = check_controller_znodes(role);
@@ -226,6 +268,7 @@ Task<> Controller::elect(const ControllerZnodes& role) {
   }
   const auto epoch = next_epoch(role);
   if (!epoch) {
+    epoch_unusable_ = true;
     explain_waiting(spdlog::level::err,
                     "/controller_epoch is set aside until it changes: " + epoch.error().message);
     retry_after(recheck_interval);
@@ -243,6 +286,7 @@ Task<> Controller::elect(const ControllerZnodes& role) {
   term_began_ = setup_.now();
   waiting_for_.clear();
   term_ = std::make_unique<Term>(term_id_, epoch_, fence_, setup_, host_, live_brokers_);
+  refusals_ = {};
   term_->mirror = preloader_.hand_over(*fence);
   setup_.log->info("elected controller at epoch {}", *epoch);
   report(Role::Active);
@@ -255,6 +299,7 @@ void Controller::on_controller_resignation(const std::string& reason) {
   }
   preloader_.inherit(Mirror::of(term_->context));
   term_.reset();
+  std::erase_if(deaf_to_, [](const auto& entry) { return entry.second != any_term; });
   setup_.log->warn("resigned at epoch {}: {}", epoch_, reason);
   report(Role::Standby);
 }

@@ -4,8 +4,10 @@
 #include "actors/controller/event_manager.hpp"
 #include "actors/controller/live_brokers.hpp"
 #include "actors/controller/preloader.hpp"
+#include "actors/controller/term/refusals.hpp"
 #include "actors/controller/term/term.hpp"
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,6 +55,8 @@ private:
   Task<> handle(event::ActorFailed event);
   Task<> handle(event::Shutdown event);
   Task<> handle(event::Preload event);
+  Task<> handle(event::RetryRefused event);
+  void note_deafness(const event::WatchRefused& event, TermId listener);
 
   /// Ends the term in the way that the exception calls for. It throws none itself.
   Task<> recover(std::exception_ptr interruption);
@@ -92,7 +96,10 @@ private:
   bool preload_scheduled_ = false;
   std::optional<store::SessionId> session_;
   std::vector<std::unique_ptr<Child>> listeners_;
+  /// The paths that listeners may not read, each with its listener's term.
+  std::map<std::string, TermId> deaf_to_;
   std::unique_ptr<Term> term_;
+  Refusals refusals_;
 
   /// Of the latest term.
   TermId term_id_;
@@ -104,6 +111,8 @@ private:
   /// Terms in a row that have failed by themselves.
   int failures_ = 0;
   bool backing_off_ = false;
+  /// It would have claimed the role, but for /controller_epoch.
+  bool epoch_unusable_ = false;
   bool retry_scheduled_ = false;
   /// Set once it is stopping, and has offered the role to the standbys.
   enum class Offer : std::uint8_t { None, Open, Lapsed } offer_ = Offer::None;

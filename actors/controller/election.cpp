@@ -22,6 +22,22 @@ Task<store::Status> write_once(Host& host, store::Multi multi) {
   co_return result.status;
 }
 
+/// For the writes without which there can be no term.
+Task<store::Status> write_or_refuse(Host& host, store::Multi multi) {
+  const auto reply = host.write(multi);
+  const store::MultiResult result = co_await reply;
+  if (result.status == store::Status::SessionExpired) {
+    throw SessionLost();
+  }
+  if (result.status == store::Status::Rejected) {
+    throw Unservable(
+        fmt::format("ZooKeeper's ACLs forbid writing {}. Regent does not authenticate: "
+                    "use it only where the znodes are open to all",
+                    multi.ops.at(result.failed_op).path));
+  }
+  co_return result.status;
+}
+
 } // namespace
 
 Task<ControllerZnodes> read_controller_znodes(Host& host) {
@@ -60,11 +76,7 @@ Task<> create_persistent_paths(Host& host) {
     if (multi.ops.empty()) {
       co_return;
     }
-    const store::Status status = co_await write_once(host, std::move(multi));
-    if (status == store::Status::Rejected) {
-      throw Unservable("ZooKeeper's ACLs forbid creating Kafka's paths. Regent does not "
-                       "authenticate: use it only where the znodes are open to all");
-    }
+    co_await write_or_refuse(host, std::move(multi));
   }
 }
 
@@ -112,11 +124,7 @@ Task<std::optional<store::Version>> claim(Host& host, const ControllerSetup& set
   multi.ops.push_back(
       store::Op::create_ephemeral(paths::controller, znodes::encode_controller(self, setup.now())));
 
-  const store::Status status = co_await write_once(host, std::move(multi));
-  if (status == store::Status::Rejected) {
-    throw Unservable("ZooKeeper's ACLs forbid taking /controller. Regent does not authenticate: "
-                     "use it only where the znodes are open to all");
-  }
+  const store::Status status = co_await write_or_refuse(host, std::move(multi));
   bool won = status == store::Status::Ok;
   if (status == store::Status::ReplyLost) {
     const ControllerZnodes now = co_await read_controller_znodes(host);

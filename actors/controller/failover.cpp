@@ -24,7 +24,10 @@ Task<> record_own_id(Term& term) {
     }
     if (!ids.contains(term.setup.id)) {
       WriteGroup record{store::Op::create(paths::regent_id(term.setup.id))};
-      co_await term.commit_one(std::move(record), rounds);
+      const WriteOutcome outcome = co_await term.commit_one(std::move(record), rounds);
+      if (outcome == WriteOutcome::Impossible) {
+        throw Unservable("ZooKeeper's ACLs forbid writing " + paths::regent_id(term.setup.id));
+      }
     }
   }
 }
@@ -105,6 +108,10 @@ Task<> Controller::on_controller_failover() {
   term.log.info("in charge of {} brokers, {} topics and {} partitions, of which {} needed a change",
                 members->brokers.size(), context.statistics.topics, context.statistics.partitions,
                 mended);
+  if (members->brokers.empty() && context.topics().empty() && !setup_.endpoints.empty()) {
+    term.log.warn("there is no broker and no topic here. Unless the cluster is new, compare the "
+                  "ZooKeeper address and its chroot with the brokers' zookeeper.connect");
+  }
 }
 
 } // namespace regent

@@ -40,6 +40,7 @@ Task<> Controller::take_turn() {
     Task<> processing = process(events_.take());
     co_await processing;
     if (term_) {
+      refusals_.after_turn(*term_);
       term_->conclude();
     }
   } catch (const std::exception&) {
@@ -77,9 +78,12 @@ Task<> Controller::process(Event event) {
   // What a module posts is for that module alone, whatever its type.
   if (event.module.empty()) {
     using namespace event;
+    if (const auto* watch = event.body.get_if<WatchRefused>()) {
+      note_deafness(*watch, event.term);
+    }
     co_await handle_any_of<Startup, ControllerChange, Reelect, Expire, BrokerChange,
-                           BrokerModifications, BrokerProbed, ActorFailed, Shutdown, Preload>(
-        event.body);
+                           BrokerModifications, BrokerProbed, ActorFailed, Shutdown, Preload,
+                           RetryRefused>(event.body);
   }
   if (term_ && term_->id == term) {
     co_await term_->on.dispatch(event);
@@ -140,9 +144,10 @@ void Controller::report_turn() const {
               context.module_faults};
   }
   setup_.instruments->turn_ended(gauges);
+  setup_.instruments->deafness_changed(deaf_to_.empty() ? std::string() : deaf_to_.begin()->first);
   // A standby is ready once it has read ahead, and sees nothing in its way.
   setup_.instruments->readiness_changed(
-      session_.has_value(), term_ || (session_ && vetted_ && !backing_off_ &&
+      session_.has_value(), term_ || (session_ && vetted_ && !backing_off_ && !epoch_unusable_ &&
                                       preloader_.has_read_all() && !live_brokers_.obstacle()));
 }
 

@@ -26,23 +26,61 @@ void read_and_watch(Self* self, const StoreActor& store, std::vector<store::Read
       [self](caf::error& error) { self->quit(std::move(error)); });
 }
 
-PathListenerActor::behavior_type path_listener(PathListenerActor::pointer self,
-                                               const PathListenerSpec& spec,
-                                               const ListenerWiring& wiring) {
-  // Exists also covers a parent that is absent for now, on which no child watch can be set.
-  std::vector<store::Read> reads{{store::Read::Kind::Exists, spec.path, store::Watch::Yes}};
-  if (spec.scope == PathListenerSpec::Scope::NodeAndChildren) {
-    reads.push_back({store::Read::Kind::Children, spec.path, store::Watch::Yes});
+class PathListener {
+public:
+  PathListener(PathListenerActor::pointer self, PathListenerSpec spec, ListenerWiring wiring)
+      : self_(self), spec_(std::move(spec)), wiring_(std::move(wiring)) {}
+
+  static PathListenerActor::behavior_type behavior(PathListenerActor::pointer self,
+                                                   PathListenerSpec spec, ListenerWiring wiring) {
+    auto listener = std::make_shared<PathListener>(self, std::move(spec), std::move(wiring));
+    listener->renew();
+    return {
+        [listener](const store::WatchFired&) { listener->renew(); },
+        [listener](PollNodes) {
+          listener->poll_scheduled_ = false;
+          listener->renew();
+        },
+    };
   }
-  const auto renew = [self, wiring, reads, event = Event{spec.event, wiring.term, spec.module}] {
-    read_and_watch(self, wiring.store, reads,
-                   [self, controller = wiring.controller, event](const std::vector<store::Node>&) {
-                     compat::send(self, controller, event);
+
+private:
+  void renew() {
+    // Exists also covers a parent that is absent for now, on which no child watch can be set.
+    // Children is the cheapest read that every version of ZooKeeper checks against the ACL.
+    const bool children = spec_.scope == PathListenerSpec::Scope::NodeAndChildren;
+    read_and_watch(self_, wiring_.store,
+                   {{store::Read::Kind::Exists, spec_.path, store::Watch::Yes},
+                    {store::Read::Kind::Children, spec_.path,
+                     children ? store::Watch::Yes : store::Watch::No}},
+                   [this](const std::vector<store::Node>& nodes) {
+                     report(nodes.front().status == store::Status::Rejected ||
+                            nodes.back().status == store::Status::Rejected);
                    });
-  };
-  renew();
-  return {[renew](const store::WatchFired&) { renew(); }};
-}
+  }
+
+  void report(bool refused) {
+    const bool changed = std::exchange(refused_, refused) != refused;
+    if (changed) {
+      compat::send(self_, wiring_.controller,
+                   Event{event::WatchRefused{spec_.path, refused}, wiring_.term});
+    }
+    // A term serves on without one of its own paths. The role's and the brokers' it cannot spare.
+    if (!refused || (changed && wiring_.term == any_term)) {
+      compat::send(self_, wiring_.controller, Event{spec_.event, wiring_.term, spec_.module});
+    }
+    if (refused && !std::exchange(poll_scheduled_, true)) {
+      compat::send_after(self_, poll_interval, caf::actor_cast<PathListenerActor>(self_),
+                         PollNodes{});
+    }
+  }
+
+  PathListenerActor::pointer self_;
+  PathListenerSpec spec_;
+  ListenerWiring wiring_;
+  bool refused_ = false;
+  bool poll_scheduled_ = false;
+};
 
 class NodeListener {
 public:
@@ -105,7 +143,7 @@ private:
 
 PathListenerActor spawn_listener(caf::actor_system& system, PathListenerSpec spec,
                                  ListenerWiring wiring) {
-  return system.spawn(path_listener, std::move(spec), std::move(wiring));
+  return system.spawn(PathListener::behavior, std::move(spec), std::move(wiring));
 }
 
 NodeListenerActor spawn_listener(caf::actor_system& system, NodeListenerSpec spec,

@@ -15,7 +15,7 @@ REGENT_MESSAGE(regent::PollNodes)
 
 namespace regent {
 
-using PathListenerActor = compat::Actor<void(store::WatchFired)>;
+using PathListenerActor = compat::Actor<void(store::WatchFired), void(PollNodes)>;
 using NodeListenerActor = compat::Actor<void(store::WatchFired), void(WatchNodes), void(PollNodes)>;
 
 struct ListenerWiring {

@@ -12,8 +12,19 @@
 
 namespace regent {
 
+namespace event {
+
+/// An ACL has begun, or has ceased, to keep a listener from reading its path.
+struct WatchRefused {
+  std::string path;
+  bool refused = true;
+};
+
+} // namespace event
+
 /// A listener on one path. It sends its event each time that it has set its watch, the first time
 /// too, so the controller always reads after the watch is in place and no change falls between.
+/// While an ACL keeps it from reading, it tries again each second.
 struct PathListenerSpec {
   enum class Scope : std::uint8_t { Node, NodeAndChildren };
 
@@ -36,13 +47,17 @@ struct NodeListenerSpec {
 /// A znode as the controller last read it. Any difference from this is a change.
 struct SeenZnode {
   std::string path;
-  /// Absent if there was no znode.
+  /// Absent if there was no znode, and `unreadable` if its ACL kept it from being read.
   std::optional<store::Version> version;
   /// Zero where it is not known.
   store::Zxid created;
 
+  static constexpr store::Version unreadable{-1};
+
   [[nodiscard]] static SeenZnode of(std::string path, const store::Node& node) {
-    // One that may not be read is there all the same.
+    if (node.status == store::Status::Rejected) {
+      return {std::move(path), unreadable};
+    }
     return node.status == store::Status::NoNode
                ? SeenZnode{std::move(path)}
                : SeenZnode{std::move(path), node.stat.version, node.stat.created};

@@ -6,7 +6,11 @@ namespace regent {
 
 void WatchedNodes::add(std::vector<SeenZnode> nodes) {
   for (SeenZnode& node : nodes) {
-    if (seen_.try_emplace(node.path, Seen{node.version, node.created}).second) {
+    const Seen now{node.version, node.created};
+    const auto [entry, is_new] = seen_.try_emplace(node.path, now);
+    // The repair of an ACL fires no watch, so the one that is in place will not do.
+    if (is_new || (now.version == SeenZnode::unreadable && entry->second.version != now.version)) {
+      entry->second = now;
       due_.insert(std::move(node.path));
     }
   }
