@@ -22,6 +22,11 @@ namespace {
 
 using Self = ControllerActor::pointer;
 
+/// The shell's own timers, which never enter the queue.
+struct Beat {};
+struct Reopen {};
+constexpr std::chrono::milliseconds shell_interval{1000};
+
 /// The children whose death would be a failure, with their names and terms.
 using Children = std::map<caf::actor_addr, std::pair<std::string, TermId>>;
 
@@ -85,15 +90,23 @@ public:
 
 class StateMachineChild final : public ChildActor<StateMachine, StateMachineActor> {
 public:
-  using ChildActor::ChildActor;
+  StateMachineChild(Self self, Children& children, StateMachineActor handle, std::string_view name,
+                    TermId term, bool& planning)
+      : ChildActor(self, children, std::move(handle), name, term), planning_(planning) {}
+  ~StateMachineChild() override { planning_ = false; }
 
   Pending<Decision> plan(std::shared_ptr<const ControllerContext> context,
                          Decision decision) override {
+    planning_ = true;
     return pending_reply<Decision>(self(), handle(),
-                                   PlanTransitions{std::move(context), std::move(decision)});
+                                   PlanTransitions{std::move(context), std::move(decision)},
+                                   [planning = &planning_] { *planning = false; });
   }
   void confirm(std::vector<bool> landed) override { tell(ConfirmTransitions{std::move(landed)}); }
   void forget(PartitionKeys keys) override { tell(ForgetPartitions{std::move(keys)}); }
+
+private:
+  bool& planning_;
 };
 
 class ChannelsChild final : public ChildActor<Channels, ChannelManager> {
@@ -114,15 +127,20 @@ public:
 /// The one actor on which the queue is drained, where Kafka has a thread.
 class ControllerEventThread final : public Host {
 public:
-  ControllerEventThread(Self self, ControllerSetup setup, StoreActor store, LinkFactory links)
-      : self_(self), store_(std::move(store)), links_(std::move(links)), log_(setup.log),
-        instruments_(setup.instruments), controller_(std::move(setup), *this, declare_modules) {}
+  ControllerEventThread(Self self, ControllerSetup setup, StoreActor store, LinkFactory links,
+                        Supervision supervision)
+      : self_(self), store_(std::move(store)), links_(std::move(links)),
+        supervision_(std::move(supervision)), log_(setup.log), instruments_(setup.instruments),
+        controller_(std::move(setup), *this, declare_modules) {}
 
   static ControllerActor::behavior_type behavior(Self self, ControllerSetup setup, StoreActor store,
-                                                 LinkFactory links) {
+                                                 LinkFactory links, Supervision supervision) {
     auto host = std::make_shared<ControllerEventThread>(self, std::move(setup), std::move(store),
-                                                        std::move(links));
+                                                        std::move(links), std::move(supervision));
     host->monitor(*host->store_);
+    if (host->supervision_.pulse) {
+      host->enqueue({Beat{}});
+    }
     return {
         [host](Event& event) { host->enqueue(std::move(event)); },
         [host, self](Call& call) {
@@ -145,10 +163,14 @@ public:
   }
 
   void open_session() override {
+    opening_ = true;
     compat::ask(
         self_, *store_, store::OpenSession{caf::actor_cast<store::SessionObserver>(self_)},
-        [this](store::SessionOpened opened) { enqueue({event::Startup{opened.session}}); },
-        // Either the store has died, which `mourn` hears of, or the controller is stopping.
+        [this](store::SessionOpened opened) {
+          opening_ = false;
+          enqueue({event::Startup{opened.session}});
+        },
+        // Either the store has died, which `on_down` hears of, or the controller is stopping.
         [](const caf::error&) {});
   }
   Pending<store::SessionClosed> close_session() override {
@@ -187,11 +209,11 @@ public:
   }
   std::unique_ptr<StateMachine> start_partition_state_machine(TermId term) override {
     return adopt<StateMachineChild>(spawn_partition_state_machine(self_->system()),
-                                    "partition state machine", term);
+                                    "partition state machine", term, planning_);
   }
   std::unique_ptr<StateMachine> start_replica_state_machine(TermId term) override {
     return adopt<StateMachineChild>(spawn_replica_state_machine(self_->system()),
-                                    "replica state machine", term);
+                                    "replica state machine", term, planning_);
   }
   std::unique_ptr<Channels> start_channels(TermId term) override {
     return adopt<ChannelsChild>(
@@ -235,18 +257,45 @@ private:
     compat::monitor(self_, actor, [this](const caf::down_msg& down) { on_down(down); });
   }
 
-  template <class Kind, class Handle>
-  std::unique_ptr<Kind> adopt(Handle handle, std::string_view name, TermId term) {
+  template <class Kind, class Handle, class... More>
+  std::unique_ptr<Kind> adopt(Handle handle, std::string_view name, TermId term, More&... more) {
     monitor(handle);
-    return std::make_unique<Kind>(self_, children_, std::move(handle), name, term);
+    return std::make_unique<Kind>(self_, children_, std::move(handle), name, term, more...);
   }
 
-  void enqueue(Event event) { controller_.enqueue(std::move(event)); }
+  void enqueue(Event event) {
+    if (supervision_.pulse && !planning_) {
+      supervision_.pulse->beat();
+    }
+    if (event.body.get_if<Beat>() != nullptr) {
+      post_after(shell_interval, std::move(event));
+    } else if (event.body.get_if<Reopen>() == nullptr) {
+      controller_.enqueue(std::move(event));
+    } else if (opening_) {
+      open_session();
+    }
+  }
+
+  void on_store_down(const std::string& cause) {
+    if (!supervision_.replace_store) {
+      controller_.stop({ErrorCode::UnknownServerError, cause});
+      return;
+    }
+    log_->error("{}", cause);
+    store_ = Owned(supervision_.replace_store());
+    monitor(*store_);
+    if (opening_) {
+      // The pause is for a store that dies of every attempt.
+      post_after(shell_interval, {Reopen{}});
+    } else {
+      enqueue({event::ActorFailed{cause}});
+    }
+  }
 
   void on_down(const caf::down_msg& down) {
     const std::string reason = compat::describe(self_->system(), down.reason);
     if (down.source == (*store_).address()) {
-      controller_.stop({ErrorCode::UnknownServerError, "the store's actor has died: " + reason});
+      on_store_down("the store's actor has died: " + reason);
     } else if (const auto child = children_.find(down.source); child != children_.end()) {
       const auto& [name, term] = child->second;
       enqueue({event::ActorFailed{fmt::format("its {} actor has died: {}", name, reason)}, term});
@@ -257,6 +306,11 @@ private:
   Farewells farewells_;
   Owned<StoreActor> store_;
   LinkFactory links_;
+  Supervision supervision_;
+  /// A session has been asked for, and has not opened yet.
+  bool opening_ = false;
+  /// A state machine has the turn, and may be running a user's policy.
+  bool planning_ = false;
   std::shared_ptr<spdlog::logger> log_;
   InstrumentsPtr instruments_;
   Children children_;
@@ -266,9 +320,9 @@ private:
 } // namespace
 
 ControllerActor spawn_controller(caf::actor_system& system, ControllerSetup setup, StoreActor store,
-                                 LinkFactory links) {
+                                 LinkFactory links, Supervision supervision) {
   return system.spawn(ControllerEventThread::behavior, std::move(setup), std::move(store),
-                      std::move(links));
+                      std::move(links), std::move(supervision));
 }
 
 } // namespace regent

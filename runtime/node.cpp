@@ -69,10 +69,16 @@ Result<Node> Node::start(caf::actor_system& system, NodeSetup setup) {
   if (setup.choose_links) {
     links = setup.choose_links(std::move(links));
   }
-  auto store = spawn_zookeeper_store(system, {.address = setup.zookeeper,
-                                              .session_timeout = settings.zookeeper_session_timeout,
-                                              .logger = setup.log});
-  auto controller = spawn_controller(system, std::move(wiring), std::move(store), std::move(links));
+  ZooKeeperStoreOptions options{.address = setup.zookeeper,
+                                .session_timeout = settings.zookeeper_session_timeout,
+                                .logger = setup.log,
+                                .owner = std::make_shared<Pulse>()};
+  if (setup.instruments) {
+    options.on_heard = [instruments = setup.instruments] { instruments->store_heard(); };
+  }
+  const auto make_store = [&system, options] { return spawn_zookeeper_store(system, options); };
+  auto controller = spawn_controller(system, std::move(wiring), make_store(), std::move(links),
+                                     {options.owner, make_store});
   if (setup.on_end) {
     controller->attach_functor(std::move(setup.on_end));
   }

@@ -163,6 +163,18 @@ TEST_CASE_METHOD(RealCluster, "readers that never read hold up neither events no
   CHECK(regent.terminate() == 0);
 }
 
+TEST_CASE_METHOD(RealCluster, "an idle controller that is cut off becomes unready") {
+  ZooKeeperProxy proxy(shared_zookeeper().port());
+  const MonitoredRegent regent(proxy.address() + chroot, 100);
+  REQUIRE(comes_to_be_led_by(3));
+  REQUIRE(regent.comes_to_say("/status", R"("queued_events":0)"));
+  proxy.block();
+  CHECK(regent.comes_to_say("/readyz", "ZooKeeper may be out of reach"));
+  proxy.unblock();
+  CHECK(regent.comes_to_say("/readyz", "active\n"));
+  CHECK_FALSE(regent.logged("resigned"));
+}
+
 TEST_CASE_METHOD(RealCluster, "health and metrics are served while ZooKeeper is away") {
   ZooKeeperProxy proxy(shared_zookeeper().port());
   const MonitoredRegent active(zookeeper, 99);
