@@ -18,7 +18,7 @@ inline void add_log_level(Flags& flags, std::string& level) {
              .target = &level,
              .help = "The least that is logged to standard error",
              .placeholder = "LEVEL",
-             .choices = {"trace", "debug", "info", "warn", "error", "off"}});
+             .choices = {"trace", "debug", "info", "warn", "warning", "error", "off"}});
 }
 
 /// A message may quote any name from outside. None may forge a line, or steer a terminal.

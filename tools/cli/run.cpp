@@ -3,6 +3,7 @@
 #include "runtime/monitor/monitor.hpp"
 #include "runtime/node.hpp"
 #include "runtime/scheduler_config.hpp"
+#include "tools/cli/background_log.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/node_flags.hpp"
 #include "tools/cli/stop_signal.hpp"
@@ -11,14 +12,18 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <optional>
 #include <ranges>
+#include <thread>
 
 namespace regent::cli {
 namespace {
 
 /// How long a stopping daemon waits for ZooKeeper and the brokers.
 constexpr std::chrono::seconds stop_limit{10};
+/// And after that, for its threads and for the reader of its log.
+constexpr std::chrono::seconds exit_limit{5};
 
 /// Straight to standard error, so that no log level hides why the program ended.
 int give_up(int status, const std::string& cause) {
@@ -34,11 +39,27 @@ void raise_open_file_limit() {
   }
 }
 
+/// Neither a stuck actor nor a full pipe may keep the process from ending.
+int exit_soon(int status) {
+  std::thread([status] {
+    std::this_thread::sleep_for(exit_limit);
+    std::_Exit(status);
+  }).detach();
+  return status;
+}
+
+int give_up_soon(const std::string& cause) {
+  return give_up(exit_soon(exit_failed), cause);
+}
+
 int serve(NodeSetup setup, const std::optional<monitor::HttpAddress>& http) {
-  // A log that nobody reads any more must not end the controller.
+  // A log that nobody reads any more, or that may grow no further, must not end the controller.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   raise_open_file_limit();
   const StopSignal stop;
+  const BackgroundLog background(setup.log);
+  setup.log = background.logger();
   // Written before the controller's actor ends, and read after.
   Error refusal;
   setup.on_role_change = [&refusal](const RoleChange& change) {
@@ -61,30 +82,31 @@ int serve(NodeSetup setup, const std::optional<monitor::HttpAddress>& http) {
   if (http) {
     auto server = monitor::HttpServer::bind(*http, log);
     if (!server) {
-      return give_up(exit_failed, server.error().message);
+      return give_up_soon(server.error().message);
     }
     log->info("Serving HTTP on {}", monitor::to_string(server->address()));
     monitoring.emplace(*std::move(server), setup);
   }
   auto node = regent::Node::start(system, std::move(setup));
   if (!node) {
-    return give_up(exit_failed, node.error().message);
+    return give_up_soon(node.error().message);
   }
   if (monitoring) {
     monitoring->serve(node->controller());
   }
   if (stop.wait() == StopSignal::Cause::Call) {
     if (stood_down) {
-      return exit_ok;
+      return exit_soon(exit_ok);
     }
-    return give_up(exit_failed, refusal ? refusal.message : "the controller ended unexpectedly");
+    return give_up_soon(refusal ? refusal.message : "the controller ended unexpectedly");
   }
   log->info("Stopping on a signal");
   if (!node->stop(stop_limit)) {
-    return give_up(exit_failed, "ZooKeeper did not answer; the role, if this node has it, "
-                                "passes on when its session expires");
+    return give_up_soon(
+        "ZooKeeper did not answer, or the controller is stuck; the role, if this node has "
+        "it, passes on when its session expires");
   }
-  return exit_ok;
+  return exit_soon(exit_ok);
 }
 
 struct RunFlags {
