@@ -27,6 +27,11 @@ void erase_topic(PartitionSet& set, TopicKey topic) {
             set.lower_bound({topic.next(), PartitionId{0}}));
 }
 
+bool is_led_by_stranger(const PartitionState& state) {
+  return state.leadership.leader != no_leader &&
+         !contains(state.assignment.replicas, state.leadership.leader);
+}
+
 bool can_collide(std::string_view name) {
   return name.find_first_of("._") != std::string_view::npos;
 }
@@ -57,6 +62,12 @@ znodes::Topic Topic::znode() const {
   znodes::Topic result{.id = id};
   for (const auto& [number, partition] : partitions) {
     result.partitions.emplace_hint(result.partitions.end(), number, partition.state->assignment);
+  }
+  result.odd = odd;
+  for (const auto& [number, lists] : odd) {
+    if (!lists.usable()) {
+      result.partitions.try_emplace(number);
+    }
   }
   return result;
 }
@@ -205,6 +216,9 @@ Partition& ControllerContext::put(PartitionKey key, PartitionPtr state) {
     count(topic, *old, -1);
   }
   count(topic, now, +1);
+  if (old && is_led_by_stranger(*old)) {
+    hosted_[old->leadership.leader].erase(key);
+  }
   if (!old || old->assignment != now.assignment) {
     if (old) {
       for (const BrokerId broker : without(old->assignment.replicas, now.assignment.replicas)) {
@@ -218,6 +232,13 @@ Partition& ControllerContext::put(PartitionKey key, PartitionPtr state) {
       hosted_[broker].insert(key);
     }
     set_membership(moving_, key, now.assignment.moving());
+    const auto odd = topic.odd.find(key.partition);
+    if (old && odd != topic.odd.end() && odd->second.usable()) {
+      topic.odd.erase(odd);
+    }
+  }
+  if (is_led_by_stranger(now)) {
+    hosted_[now.leadership.leader].insert(key);
   }
   if (!old || old->leadership.leader != now.leadership.leader) {
     set_membership(leaderless_, key, now.leadership.leader == no_leader);

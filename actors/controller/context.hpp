@@ -67,6 +67,8 @@ struct Topic {
   /// Its znode cannot be used, so its assignment is frozen. Leaders are still elected.
   bool set_aside = false;
   PartitionTable<Partition> partitions;
+  /// Those of them that are not usable are not among `partitions`, so no rule meets them.
+  znodes::OddPartitions odd;
   std::optional<Deletion> deletion;
 
   /// Past the point from which it is no longer served.
@@ -74,6 +76,7 @@ struct Topic {
     return deletion && deletion->phase != Deletion::Phase::WaitingForMoves;
   }
   [[nodiscard]] PartitionKeys keys() const;
+  /// A partition that is not usable has an empty assignment here, which keeps its number taken.
   [[nodiscard]] znodes::Topic znode() const;
 };
 
@@ -103,6 +106,8 @@ public:
 
   /// Partitions to look at in a later step.
   PartitionSet backlog;
+  /// The paths of the states that were taken from the mirror, until the term has started.
+  std::vector<std::string> unread_states;
   /// Topics whose deletion may be able to go on.
   absl::btree_set<TopicKey> deletions_due;
   /// Moved replicas whose brokers have not yet confirmed that the data is gone.
@@ -156,6 +161,7 @@ public:
   }
 
   [[nodiscard]] PartitionKeys all_partitions() const;
+  /// With those that it leads although it is no replica.
   [[nodiscard]] PartitionKeys hosted_by(BrokerId broker) const;
   /// A partition comes once for each of them that has a replica.
   [[nodiscard]] PartitionKeys hosted_by_any(const BrokerList& brokers) const;

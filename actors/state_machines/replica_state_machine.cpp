@@ -23,10 +23,6 @@ void leave_isr(Leadership& leadership, BrokerId broker) {
 std::string_view harm_of(const ControllerContext& context, const PartitionChange& change,
                          ReplicaStep step) {
   const Leadership& leadership = change.after.leadership;
-  if (step.to == ReplicaStatus::NewReplica && step.broker == change.before->leadership.leader &&
-      !contains(change.before->assignment.replicas, step.broker)) {
-    return "it is the leader";
-  }
   if (step.to == ReplicaStatus::ReplicaDeletionStarted && contains(leadership.isr, step.broker) &&
       !context.at(change.key.topic).being_deleted()) {
     return "it is the last in-sync replica";

@@ -9,6 +9,7 @@
 #include <regent/cluster.hpp>
 #include <regent/error.hpp>
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -40,18 +41,38 @@ struct Controller {
 [[nodiscard]] Result<BrokerInfo> decode_broker(BrokerId id, BrokerEpoch epoch,
                                                std::string_view data);
 
-/// Replica lists are never empty, and hold no repeated or negative id. `adding` and `removing`
-/// lie within them.
+/// One partition's lists, where they are not as a controller would write them.
+struct OddLists {
+  /// The JSON of its replicas, and of those being added and removed. Empty where there is none.
+  std::array<std::string, 3> written;
+  /// What is left without the oddities.
+  Assignment meaning;
+  std::string fault;
+
+  [[nodiscard]] bool usable() const { return !meaning.replicas.empty(); }
+
+  friend bool operator==(const OddLists& one, const OddLists& other) {
+    return one.written == other.written;
+  }
+};
+using OddPartitions = std::map<PartitionId, OddLists>;
+
 struct Topic {
   TopicId id;
+  /// As decoded, replica lists are never empty, and hold no repeated or negative id. `adding` and
+  /// `removing` lie within them. A partition that has no usable replica is only in `odd`.
   std::map<PartitionId, Assignment> partitions;
+  /// Each is written again as it was, unless `partitions` has another assignment for it.
+  OddPartitions odd{};
 
   friend bool operator==(const Topic&, const Topic&) = default;
 };
 [[nodiscard]] std::string encode_topic(const Topic& topic);
+/// Lists that cannot be read spoil only their partition, provided that another is usable.
 [[nodiscard]] Result<Topic> decode_topic(std::string_view data);
 
-/// The partition epoch is the znode's version, and no part of its content.
+/// The partition epoch is the znode's version, and no part of its content. A negative id stands
+/// for no broker.
 [[nodiscard]] std::string encode_state(const Leadership& leadership);
 [[nodiscard]] Result<Leadership> decode_state(std::string_view data, store::Version version);
 
@@ -63,6 +84,7 @@ struct Topic {
 [[nodiscard]] Result<BrokerId> decode_log_dir_notice(std::string_view data);
 
 /// The targets are as written: whether one can be a partition's replicas is for the caller to say.
+/// Of two entries for one partition the later counts, as in Kafka.
 using ReassignmentPlan = std::map<TopicPartition, BrokerList>;
 [[nodiscard]] std::string encode_plan(const ReassignmentPlan& plan);
 [[nodiscard]] Result<ReassignmentPlan> decode_plan(std::string_view data);

@@ -75,6 +75,10 @@ Field Field::at(std::string_view key) const& {
   Field(value_, this, key).fail("is missing");
 }
 
+std::string Field::written() const {
+  return simdjson::minify(value_);
+}
+
 std::string_view Field::text(std::string_view expected) const {
   std::string_view result;
   if (value_.get(result) != simdjson::SUCCESS) {

@@ -67,6 +67,11 @@ public:
     return Id{static_cast<typename Id::Value>(integer(range))};
   }
 
+  /// As in "partitions.0[1]".
+  [[nodiscard]] std::string name() const;
+  /// The value as JSON.
+  [[nodiscard]] std::string written() const;
+
   /// The error is this field's name, and then `fault`.
   [[noreturn]] void fail(std::string_view fault) const;
   /// "NAME is WHAT IT IS, not `expected`".
@@ -79,7 +84,6 @@ private:
 
   [[nodiscard]] simdjson::dom::object object() const;
   [[nodiscard]] simdjson::dom::array array() const;
-  [[nodiscard]] std::string name() const;
 
   simdjson::dom::element value_;
   const Field* parent_ = nullptr;

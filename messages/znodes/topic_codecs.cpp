@@ -13,8 +13,14 @@ namespace {
 
 using json::Field;
 
-constexpr json::Range broker_range{"a broker id"};
-constexpr json::Range partition_range{"a partition number"};
+/// Kafka reads negative numbers too, and its tools have written them.
+constexpr std::int64_t least_int = std::numeric_limits<std::int32_t>::min();
+constexpr json::Range listed_broker{"a broker id", least_int};
+constexpr json::Range partition_range{"a partition number", least_int};
+
+/// In the order of OddLists::written.
+constexpr std::array assignment_lists{&Assignment::replicas, &Assignment::adding,
+                                      &Assignment::removing};
 
 /// Starts the next member or item of the object or list that `out` ends in.
 void separate(std::string& out) {
@@ -37,16 +43,35 @@ void append_brokers(std::string& out, const BrokerList& brokers) {
   out += ']';
 }
 
+bool stays_as_written(const Topic& topic, PartitionId partition) {
+  const auto odd = topic.odd.find(partition);
+  if (odd == topic.odd.end()) {
+    return false;
+  }
+  const auto now = topic.partitions.find(partition);
+  return now == topic.partitions.end() || now->second == odd->second.meaning;
+}
+
 /// The map from partition to one of its lists, without those that are empty.
-void append_lists(std::string& out, const Topic& topic, BrokerList Assignment::* list) {
+void append_lists(std::string& out, const Topic& topic, std::size_t which) {
+  const auto append_key = [&out](PartitionId partition) {
+    separate(out);
+    out += '"';
+    append_number(out, partition.value());
+    out += "\":";
+  };
   out += '{';
   for (const auto& [partition, assignment] : topic.partitions) {
-    if (list == &Assignment::replicas || !(assignment.*list).empty()) {
-      separate(out);
-      out += '"';
-      append_number(out, partition.value());
-      out += "\":";
-      append_brokers(out, assignment.*list);
+    const BrokerList& list = assignment.*assignment_lists.at(which);
+    if ((which == 0 || !list.empty()) && !stays_as_written(topic, partition)) {
+      append_key(partition);
+      append_brokers(out, list);
+    }
+  }
+  for (const auto& [partition, lists] : topic.odd) {
+    if (!lists.written.at(which).empty() && stays_as_written(topic, partition)) {
+      append_key(partition);
+      out += lists.written.at(which);
     }
   }
   out += '}';
@@ -68,76 +93,135 @@ void check_length(const Field& list, std::size_t limit) {
   }
 }
 
-BrokerList read_brokers(const Field& list, const json::Range& range) {
-  check_length(list, max_replication_factor);
+BrokerList read_brokers(const Field& list, std::size_t limit) {
+  check_length(list, limit);
   BrokerList brokers;
-  list.each_item([&](const Field& item) { brokers.push_back(item.id<BrokerId>(range)); });
+  list.each_item([&](const Field& item) { brokers.push_back(item.id<BrokerId>(listed_broker)); });
   return brokers;
 }
 
-/// For a list that stands for a set, where a repeat changes nothing.
-BrokerList read_broker_set(const Field& list) {
-  check_length(list, max_listed_brokers);
+/// Each broker once, and without the ids that none can have.
+BrokerList distinct_brokers(const BrokerList& listed) {
   BrokerList brokers;
-  list.each_item([&](const Field& item) {
-    if (const auto id = item.id<BrokerId>(broker_range); !contains(brokers, id)) {
+  for (const BrokerId id : listed) {
+    if (id.value() >= 0 && !contains(brokers, id)) {
       brokers.push_back(id);
     }
-  });
+  }
   return brokers;
 }
 
-BrokerList read_replicas(const Field& list) {
-  check_length(list, max_listed_brokers);
-  BrokerList replicas;
-  list.each_item([&](const Field& item) {
-    const auto id = item.id<BrokerId>(broker_range);
-    if (contains(replicas, id)) {
-      item.fail(fmt::format("repeats broker {}", id));
-    }
-    replicas.push_back(id);
-  });
-  if (replicas.empty()) {
-    list.fail("is empty, but a partition needs a replica");
-  }
-  return replicas;
-}
-
-PartitionId read_partition_key(std::string_view key, const Field& field) {
+std::optional<PartitionId> partition_key(std::string_view key) {
   const auto number = json::parse_integer(key, partition_range);
-  if (!number) {
-    field.fail(
-        fmt::format("has a key that is not a partition number (0 to {})", partition_range.most));
-  }
-  return PartitionId{static_cast<std::int32_t>(*number)};
+  return number ? std::optional(PartitionId{static_cast<std::int32_t>(*number)}) : std::nullopt;
 }
 
-void read_moves(const Field& map, Topic& topic, BrokerList Assignment::* list) {
-  std::set<PartitionId> seen;
-  map.each_member([&](std::string_view key, const Field& field) {
-    const PartitionId partition = read_partition_key(key, field);
-    if (!seen.insert(partition).second) {
-      field.fail("is given twice");
+/// Makes what it can of each partition's lists. Of two entries for one, the later counts.
+class TopicReader {
+public:
+  TopicReader(Topic& topic, const std::optional<Field>& adding,
+              const std::optional<Field>& removing)
+      : topic_(topic), moves_{by_partition(adding), by_partition(removing)} {}
+
+  void read(PartitionId partition, const Field& replicas) {
+    fault_.clear();
+    Assignment meaning{brokers_in(replicas)};
+    if (partition.value() < 0) {
+      meaning = {};
+      fault_ = replicas.name() + " has a negative number";
+    } else if (meaning.replicas.empty()) {
+      note(replicas, "is empty");
     }
-    BrokerList brokers = read_broker_set(field);
-    if (brokers.empty()) {
-      return;
+    const Field* adding = move_list(0, partition);
+    const Field* removing = move_list(1, partition);
+    meaning.adding = replicas_in(adding, meaning.replicas);
+    meaning.removing = replicas_in(removing, meaning.replicas);
+    if (removing != nullptr && meaning.removing.size() == meaning.replicas.size()) {
+      note(*removing, "would leave the partition without a replica");
+      meaning = {std::move(meaning.replicas)};
     }
-    const auto found = topic.partitions.find(partition);
-    if (found == topic.partitions.end()) {
-      field.fail("names a partition that the topic does not have");
+
+    topic_.odd.erase(partition);
+    if (!fault_.empty()) {
+      const auto text = [](const Field* list) { return list != nullptr ? list->written() : ""; };
+      topic_.odd[partition] = {{replicas.written(), text(adding), text(removing)}, meaning, fault_};
     }
-    Assignment& assignment = found->second;
-    if (const BrokerList strangers = without(brokers, assignment.replicas); !strangers.empty()) {
-      field.fail(fmt::format("names broker {}, which is not among the replicas {}",
-                             strangers.front(), assignment.replicas));
+    if (meaning.replicas.empty()) {
+      topic_.partitions.erase(partition);
+    } else {
+      topic_.partitions[partition] = std::move(meaning);
     }
-    assignment.*list = std::move(brokers);
-    if (assignment.target().empty()) {
-      field.fail("would leave the partition without a replica");
+  }
+
+  /// With nothing usable beside a list that cannot be read, this is hardly a topic's znode.
+  void finish() const {
+    if (topic_.partitions.empty() && !unreadable_.empty()) {
+      throw json::Fault(unreadable_);
     }
-  });
-}
+  }
+
+private:
+  using Lists = std::map<PartitionId, Field>;
+
+  /// Kafka looks these up by the topic's partitions, so any other entry says nothing.
+  static Lists by_partition(const std::optional<Field>& map) {
+    Lists lists;
+    if (map) {
+      map->each_member([&](std::string_view key, const Field& field) {
+        if (const auto partition = partition_key(key)) {
+          lists.insert_or_assign(*partition, field);
+        }
+      });
+    }
+    return lists;
+  }
+
+  [[nodiscard]] const Field* move_list(std::size_t which, PartitionId partition) const {
+    const auto found = moves_.at(which).find(partition);
+    return found == moves_.at(which).end() ? nullptr : &found->second;
+  }
+
+  void note(const Field& list, std::string_view fault) {
+    if (fault_.empty()) {
+      fault_ = fmt::format("{} {}", list.name(), fault);
+    }
+  }
+
+  BrokerList brokers_in(const Field& list) {
+    try {
+      const BrokerList listed = read_brokers(list, max_listed_brokers);
+      BrokerList brokers = distinct_brokers(listed);
+      if (brokers.size() < listed.size()) {
+        note(list, std::ranges::min(listed).value() < 0 ? "has a negative broker id"
+                                                        : "repeats a broker");
+      }
+      return brokers;
+    } catch (const json::Fault& fault) {
+      fault_ = fault_.empty() ? fault.what() : fault_;
+      unreadable_ = unreadable_.empty() ? fault.what() : unreadable_;
+      return {};
+    }
+  }
+
+  BrokerList replicas_in(const Field* list, const BrokerList& replicas) {
+    if (list == nullptr) {
+      return {};
+    }
+    const BrokerList brokers = brokers_in(*list);
+    const BrokerList strangers = without(brokers, replicas);
+    if (!strangers.empty()) {
+      note(*list, fmt::format("names broker {}, which is no replica", strangers.front()));
+    }
+    return without(brokers, strangers);
+  }
+
+  Topic& topic_;
+  /// Those being added, and those being removed.
+  std::array<Lists, 2> moves_;
+  /// The first of the partition in hand.
+  std::string fault_;
+  std::string unreadable_;
+};
 
 TopicPartition read_partition(const Field& entry) {
   return {std::string(entry.at("topic").text("a topic name")),
@@ -152,11 +236,11 @@ std::string encode_topic(const Topic& topic) {
     out += fmt::format(R"("topic_id":"{}",)", topic.id);
   }
   out += R"("partitions":)";
-  append_lists(out, topic, &Assignment::replicas);
+  append_lists(out, topic, 0);
   out += R"(,"adding_replicas":)";
-  append_lists(out, topic, &Assignment::adding);
+  append_lists(out, topic, 1);
   out += R"(,"removing_replicas":)";
-  append_lists(out, topic, &Assignment::removing);
+  append_lists(out, topic, 2);
   out += '}';
   return out;
 }
@@ -172,19 +256,17 @@ Result<Topic> decode_topic(std::string_view data) {
       }
       topic.id = *id;
     }
+    const auto adding = root.find("adding_replicas");
+    const auto removing = root.find("removing_replicas");
+    TopicReader reader(topic, adding, removing);
     root.at("partitions").each_member([&](std::string_view key, const Field& field) {
-      const auto [entry, added] = topic.partitions.try_emplace(read_partition_key(key, field));
-      if (!added) {
-        field.fail("is given twice");
+      const auto partition = partition_key(key);
+      if (!partition) {
+        field.fail("has a key that is not a partition number");
       }
-      entry->second.replicas = read_replicas(field);
+      reader.read(*partition, field);
     });
-    if (const auto adding = root.find("adding_replicas")) {
-      read_moves(*adding, topic, &Assignment::adding);
-    }
-    if (const auto removing = root.find("removing_replicas")) {
-      read_moves(*removing, topic, &Assignment::removing);
-    }
+    reader.finish();
     return topic;
   });
 }
@@ -211,13 +293,14 @@ std::string encode_state(const Leadership& leadership) {
 Result<Leadership> decode_state(std::string_view data, store::Version version) {
   return json::decode(data, [&](const Field& root) {
     Leadership state;
-    state.leader = root.at("leader").id<BrokerId>({"a leader", no_leader.value()});
-    state.leader_epoch = root.at("leader_epoch").id<LeaderEpoch>({"an epoch"});
-    state.isr = read_broker_set(root.at("isr"));
+    constexpr json::Range epoch{"an epoch", least_int};
+    state.leader = std::max(root.at("leader").id<BrokerId>({"a leader", least_int}), no_leader);
+    state.leader_epoch = root.at("leader_epoch").id<LeaderEpoch>(epoch);
+    state.isr = distinct_brokers(read_brokers(root.at("isr"), max_listed_brokers));
     if (const auto recovery = root.find("leader_recovery_state")) {
       state.recovery = static_cast<LeaderRecovery>(recovery->integer({"a recovery state", 0, 1}));
     }
-    state.controller_epoch = root.at("controller_epoch").id<ControllerEpoch>({"an epoch"});
+    state.controller_epoch = root.at("controller_epoch").id<ControllerEpoch>(epoch);
     state.partition_epoch = PartitionEpoch{version.value()};
     return state;
   });
@@ -258,14 +341,10 @@ std::string encode_plan(const ReassignmentPlan& plan) {
 
 Result<ReassignmentPlan> decode_plan(std::string_view data) {
   return json::decode(data, [](const Field& root) {
-    constexpr json::Range as_written{broker_range.name, std::numeric_limits<std::int32_t>::min()};
     ReassignmentPlan plan;
     root.at("partitions").each_item([&](const Field& field) {
-      const auto [entry, added] = plan.try_emplace(read_partition(field));
-      if (!added) {
-        field.fail(fmt::format("repeats the partition {}", json::excerpt(to_string(entry->first))));
-      }
-      entry->second = read_brokers(field.at("replicas"), as_written);
+      BrokerList& target = plan[read_partition(field)];
+      target = read_brokers(field.at("replicas"), max_replication_factor);
     });
     return plan;
   });

@@ -221,20 +221,60 @@ TEST_CASE("a malformed topic is refused with the field and the fault") {
        {with(R"({},"partitions":{})"), "partitions is given twice"},
        {with(R"({"0":[1,"2"]})"), R"(partitions.0[1] is the string "2", not a broker id)"},
        {with(R"({"0":[1.5]})"), "partitions.0[0] is 1.5, not a broker id"},
-       {with(R"({"0":[-1]})"), "partitions.0[0] is -1, not a broker id (0 to 2147483647)"},
        {with(R"({"0":[4294967297]})"), "partitions.0[0] is 4294967297, not a broker id"},
        {with(R"({"0":[18446744073709551615]})"), "partitions.0[0] is 18446744073709551615, not"},
        {with(R"({"0":[99999999999999999999999]})"), "the content holds a number that is"},
-       {with(R"({"0":[1,1]})"), "partitions.0[1] repeats broker 1"},
-       {with(R"({"0":[]})"), "partitions.0 is empty"},
        {with(R"({"0":null})"), "partitions.0 is null, not a list"},
-       {with(R"({"1":[1],"01":[2]})"), "partitions.01 is given twice"},
-       {with(R"({"-1":[1]})"), "partitions.-1 has a key that is not a partition number"},
        {with(R"({"a\n":[1]})"), R"(partitions."a\u000A" has a key)"},
-       {with(R"({},"topic_id":"x")"), R"(topic_id is the string "x", not a topic id)"},
-       {with(R"({"0":[1]},"adding_replicas":{"0":[2]})"), "adding_replicas.0 names broker 2"},
-       {with(R"({"0":[1]},"adding_replicas":{"1":[1]})"), "adding_replicas.1 names a partition"},
-       {with(R"({"0":[1]},"removing_replicas":{"0":[1]})"), "removing_replicas.0 would leave"}});
+       {with(R"({},"topic_id":"x")"), R"(topic_id is the string "x", not a topic id)"}});
+}
+
+TEST_CASE("odd lists are named, spoil only their partition, and are written again as they were") {
+  struct Case {
+    std::string replicas;
+    std::string adding;
+    std::string removing;
+    Assignment meaning;
+    std::string fault;
+  };
+  const BrokerList both = broker_ids({3, 2});
+  const Case odd = GENERATE_COPY(
+      Case{"[3,2,3]", "", "", {both}, "partitions.1 repeats a broker"},
+      Case{"[3,-1,2]", "", "", {both}, "partitions.1 has a negative broker id"},
+      Case{"[-1]", "", "", {}, "partitions.1 has a negative broker id"},
+      Case{"[]", "", "", {}, "partitions.1 is empty"},
+      Case{"null", "", "", {}, "partitions.1 is null, not a list"},
+      Case{R"([3,"2"])", "", "", {}, R"(partitions.1[1] is the string "2")"},
+      Case{"[3,2]", "[7,3]", "", {both, broker_ids({3})}, "adding_replicas.1 names broker 7"},
+      Case{"[3,2]", "", "7", {both}, "removing_replicas.1 is 7, not a list"},
+      Case{"[3,2]", "[3]", "[2,3]", {both}, "removing_replicas.1 would leave"});
+  const auto entry = [](const std::string& list) { return list.empty() ? "" : R"("1":)" + list; };
+  const auto znode = [&](std::string_view first) {
+    return fmt::format(R"({{"version":3,"partitions":{{"0":{},{}}},)"
+                       R"("adding_replicas":{{{}}},"removing_replicas":{{{}}}}})",
+                       first, entry(odd.replicas), entry(odd.adding), entry(odd.removing));
+  };
+  CAPTURE(znode("[1]"));
+  const PartitionId second{1};
+  Topic topic = decoded(decode_topic(znode("[1]")));
+  REQUIRE(topic.odd.size() == 1);
+  CHECK_THAT(topic.odd.at(second).fault, Catch::StartsWith(odd.fault));
+  CHECK(topic.odd.at(second).meaning == odd.meaning);
+  CHECK(topic.partitions.contains(second) == !odd.meaning.replicas.empty());
+
+  topic.partitions.at(PartitionId{0}) = {broker_ids({4})};
+  CHECK(encode_topic(topic) == znode("[4]"));
+  topic.partitions[second] = {broker_ids({5})};
+  CHECK(decoded(decode_topic(encode_topic(topic))) == Topic{{}, topic.partitions});
+}
+
+TEST_CASE("a topic's entries count as they do in Kafka") {
+  const Topic plain{{}, {{PartitionId{1}, {broker_ids({2})}}}};
+  CHECK(decoded(decode_topic(R"({"partitions":{"1":[1,1],"01":[2]}})")) == plain);
+  CHECK(decoded(decode_topic(R"({"partitions":{"1":[2]},"adding_replicas":{"5":[2]}})")) == plain);
+  const Topic negative = decoded(decode_topic(R"({"partitions":{"-1":[1],"1":[2]}})"));
+  CHECK(negative.partitions == plain.partitions);
+  CHECK(negative.odd.at(PartitionId{-1}).fault == "partitions.-1 has a negative number");
 }
 
 TEST_CASE("a partition's state has Kafka's form") {
@@ -248,8 +288,12 @@ TEST_CASE("a partition's state has Kafka's form") {
         state);
   state.recovery = LeaderRecovery::Recovering;
   CHECK(encode_state(state) == data + R"(,"leader_recovery_state":1})");
+  const Leadership negative =
+      decoded(state_of(R"({"isr":[-1,2],"leader":-2,"leader_epoch":-1,"controller_epoch":-1})"));
+  CHECK(negative.leader == no_leader);
+  CHECK(negative.isr == broker_ids({2}));
   check_refusals(state_of,
-                 {{R"({"leader":-2})", "leader is -2, not a leader"},
+                 {{R"({"leader":"2"})", R"(leader is the string "2", not a leader)"},
                   {R"({"leader":1})", "leader_epoch is missing"},
                   {data + R"(,"leader":1})", "leader is given twice"},
                   {data + R"(,"leader_recovery_state":2})", "leader_recovery_state is 2, not"}});
@@ -268,9 +312,9 @@ TEST_CASE("requests about partitions have Kafka's forms") {
   const ReassignmentPlan plan{{id, broker_ids({2, 2, -1})}};
   CHECK(encode_plan(plan) == list(move));
   CHECK(decoded(decode_plan(list(entry + R"(,"replicas":[2,2,-1],"log_dirs":["any"]})"))) == plan);
+  CHECK(decoded(decode_plan(list(entry + R"(,"replicas":[1]},)" + move))) == plan);
   check_refusals(decode_plan,
-                 {{list(move + "," + move), R"(partitions[1] repeats the partition "t-1")"},
-                  {list(entry + "}"), "partitions[0].replicas is missing"},
+                 {{list(entry + "}"), "partitions[0].replicas is missing"},
                   {list(R"({"topic":7})"), "partitions[0].topic is 7, not a topic name"}});
 
   CHECK(encode_log_dir_notice(BrokerId{3}) == R"({"version":1,"broker":3,"event":1})");

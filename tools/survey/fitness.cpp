@@ -106,6 +106,25 @@ void compare_settings(Fitness& fitness, const ClusterView& view, const Controlle
   }
 }
 
+void note_odd_topics(Fitness& fitness, const ClusterView& view) {
+  for (const auto& [name, topic] : view.topics) {
+    if (topic.marked_for_deletion) {
+      continue;
+    }
+    fitness.notes.insert(fitness.notes.end(), topic.oddities.begin(), topic.oddities.end());
+    for (const PartitionState& state : topic.partitions) {
+      const BrokerList& replicas = state.assignment.replicas;
+      if (!state.leadership.stored() &&
+          std::ranges::none_of(replicas, [&](BrokerId id) { return view.brokers.contains(id); })) {
+        fitness.notes.push_back(
+            fmt::format("{} has never had a leader, and none of its replicas {} is registered; "
+                        "start one, reassign the partition, or delete its topic",
+                        state.id, replicas));
+      }
+    }
+  }
+}
+
 } // namespace
 
 Fitness judge_fitness(const Result<ClusterView>& view, const ControllerSetup& self) {
@@ -137,6 +156,7 @@ Fitness judge_fitness(const Result<ClusterView>& view, const ControllerSetup& se
     (path.starts_with(paths::brokers) ? fitness.doubts : fitness.notes)
         .push_back(fmt::format("{} cannot be used until it is mended: {}", path, cause));
   }
+  note_odd_topics(fitness, *view);
   fitness.topics = view->topics.size();
   for (const auto& [name, topic] : view->topics) {
     fitness.partitions += topic.partitions.size();

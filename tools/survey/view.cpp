@@ -1,6 +1,7 @@
 #include "tools/survey/view.hpp"
 
 #include "actors/controller/reads.hpp"
+#include "actors/controller/rules/oddities.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 #include "tools/survey/reading_host.hpp"
@@ -115,6 +116,7 @@ private:
   void read_topics() {
     std::vector<ConfigPlace> places;
     std::vector<PartitionState*> partitions;
+    std::map<std::string, znodes::OddPartitions> odd;
     read_each(children(paths::topics), paths::topic,
               [&](const std::string& name, const store::Node& node) {
                 const auto stored = decode(node, znodes::decode_topic);
@@ -122,6 +124,7 @@ private:
                   return stored.error();
                 }
                 TopicView& topic = view_.topics[name];
+                odd[name] = stored->odd;
                 for (const auto& [number, assignment] : stored->partitions) {
                   topic.partitions.push_back({{name, number}, stored->id, assignment});
                 }
@@ -137,9 +140,23 @@ private:
     const auto markers = children(paths::deletion_markers);
     for (auto& [name, topic] : view_.topics) {
       topic.marked_for_deletion = std::ranges::binary_search(markers, name);
+      note_oddities(name, odd[name], topic);
       std::erase_if(topic.partitions, [&](const PartitionState& partition) {
         return view_.unreadable.contains(paths::partition_state(partition.id));
       });
+    }
+  }
+
+  void note_oddities(const std::string& name, const znodes::OddPartitions& odd,
+                     TopicView& topic) const {
+    const auto epoch = decode(view_.role.epoch, znodes::decode_controller_epoch);
+    std::vector<const PartitionState*> states;
+    states.reserve(topic.partitions.size());
+    for (const PartitionState& partition : topic.partitions) {
+      states.push_back(&partition);
+    }
+    for (const Oddity& one : find_oddities(name, odd, states, epoch ? *epoch : ControllerEpoch())) {
+      topic.oddities.push_back(fmt::format("{} is odd: {}", one.path, one.text()));
     }
   }
 

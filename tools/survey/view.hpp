@@ -23,6 +23,8 @@ struct TopicView {
   std::vector<PartitionState> partitions;
   ConfigMap config;
   bool marked_for_deletion = false;
+  /// As "PATH is odd: FAULT; REMEDY".
+  std::vector<std::string> oddities;
 };
 
 struct ClusterView {

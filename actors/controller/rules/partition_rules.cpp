@@ -174,7 +174,12 @@ void move_to(const ControllerContext& context, PartitionChange& change, const Br
     create_state(context, change);
     return;
   }
-  const BrokerList origin = before.assignment.origin();
+  BrokerList origin = before.assignment.origin();
+  // A leader that is no replica has the data, and serves followers only once it is one.
+  if (has_serving_leader(context, change.key, before) &&
+      !contains(before.assignment.replicas, before.leadership.leader)) {
+    origin.push_back(before.leadership.leader);
+  }
   BrokerList removing = without(origin, target);
 
   // What a superseded move had added goes at once, unless nothing else that is in sync can lead.

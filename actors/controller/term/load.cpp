@@ -1,8 +1,11 @@
 #include "actors/controller/term/load.hpp"
 
+#include "actors/controller/log_text.hpp"
 #include "actors/controller/reads.hpp"
+#include "actors/controller/rules/oddities.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/later_epoch.hpp"
 #include "actors/controller/term/topics.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
@@ -38,6 +41,7 @@ public:
 
     co_await read_states();
     co_await report_unusable();
+    log_oddities();
     watch_states(term_, introduced_);
     co_await transition(term_, std::move(introduced_), rules::introduce, Tell::No);
     auto again = co_await rewrite_topics(rounds);
@@ -129,6 +133,7 @@ private:
     }
     // Older tools write no id, also when they only add partitions.
     bool rewrite = stored.id.empty() && (!topic.id.empty() || context_.protocol().has_topic_ids());
+    take_odd_lists(topic, std::move(stored.odd));
     topic.partitions.reserve(stored.partitions.size());
     for (auto& [id, assignment] : stored.partitions) {
       if (topic.partitions.contains(id)) {
@@ -136,12 +141,46 @@ private:
       }
       if (topic.deletion) {
         rewrite = true;
+        topic.odd.erase(id);
       } else {
         states_.push_back({{topic.key, id}, has_node(id), std::move(assignment)});
       }
     }
     if (rewrite) {
       to_rewrite_.insert(topic.key);
+    }
+  }
+
+  void take_odd_lists(Topic& topic, znodes::OddPartitions odd) {
+    for (const auto& [id, lists] : topic.odd) {
+      const auto now = odd.find(id);
+      if (!lists.usable() && (now == odd.end() || now->second.usable())) {
+        term_.set_aside.remove(paths::partition({topic.name, id}));
+        mended_partitions_.insert({topic.key, id});
+      }
+    }
+    topic.odd = std::move(odd);
+    for (const auto& [id, lists] : topic.odd) {
+      if (!lists.usable()) {
+        const Oddity oddity = oddity_of({topic.name, id}, lists);
+        term_.set_aside.add(oddity.path, oddity.text());
+      }
+    }
+  }
+
+  /// One line for each topic that has new partitions. `status` lists the rest.
+  void log_oddities() const {
+    std::optional<TopicKey> last;
+    for (const PartitionKey key : introduced_) {
+      if (std::exchange(last, key.topic) == key.topic) {
+        continue;
+      }
+      auto found = find_oddities(context_, context_.at(key.topic));
+      std::erase_if(found, [&](const Oddity& one) { return term_.set_aside.contains(one.path); });
+      if (!found.empty()) {
+        term_.log.warn("{} is odd: {}{}", found.front().path, found.front().text(),
+                       and_more(found.size() - 1));
+      }
     }
   }
 
@@ -179,6 +218,8 @@ private:
     for (std::size_t index = 0; index < candidates.size(); ++index) {
       if (!holds[index]) {
         candidates[index]->mirrored = nullptr;
+      } else {
+        context_.unread_states.push_back(std::move(checks[index].path));
       }
     }
   }
@@ -223,8 +264,7 @@ private:
     }
   }
 
-  [[nodiscard]] Result<Leadership> usable_state(const store::Node& node,
-                                                const Leadership& known) const {
+  static Result<Leadership> usable_state(const store::Node& node, const Leadership& known) {
     if (absent(node)) {
       if (known.stored()) {
         // Making it again would put every live replica in the ISR, in sync or not.
@@ -232,13 +272,7 @@ private:
       }
       return known;
     }
-    auto stored = decode_state(node);
-    if (stored && stored->controller_epoch > context_.epoch) {
-      return failure(ErrorCode::StaleControllerEpoch,
-                     "its controller_epoch is {}, and this controller's is {}",
-                     stored->controller_epoch, context_.epoch);
-    }
-    return stored;
+    return decode_state(node);
   }
 
   static bool was_replaced(const Leadership& known, const Leadership& stored) {
@@ -268,7 +302,8 @@ private:
 
     Partition& partition = context_.at(query.key);
     partition.has_node = query.has_node;
-    const bool was_set_aside = std::exchange(partition.set_aside, !stored);
+    const bool later = stored && has_later_epoch(context_, *partition.state);
+    const bool was_set_aside = std::exchange(partition.set_aside, !stored || later);
     const bool counts_anew =
         known.stored() && (stored ? was_replaced(known, *stored) : absent(node) && !was_set_aside);
     if (counts_anew && !topic.set_aside) {
@@ -277,6 +312,12 @@ private:
     if (!stored) {
       unusable_.push_back(
           {paths::partition_state(partition.state->id), node, stored.error().message});
+    } else if (later) {
+      const Oddity oddity = later_epoch_of(*partition.state, context_.epoch);
+      unusable_.push_back({oddity.path, node, oddity.text()});
+      if (changed) {
+        follow_up(query.key, known);
+      }
     } else if (changed || was_set_aside) {
       term_.set_aside.remove(paths::partition_state(partition.state->id));
       follow_up(query.key, known);
@@ -296,9 +337,11 @@ private:
         !as_leaders_do) {
       partition.epoch_floor =
           std::max(known.leader_epoch, partition.epoch_floor.value_or(LeaderEpoch{}));
-    } else if (now.stored() && mended_.contains(key.topic)) {
-      // Its leader was told that there is no such topic, and changes no ISR until a new epoch.
-      partition.epoch_floor = now.leader_epoch;
+    } else if (now.stored() && (mended_.contains(key.topic) || mended_partitions_.contains(key) ||
+                                now.leader_epoch.value() < 0)) {
+      // A leader that was told that there is no such partition changes no ISR until a new epoch,
+      // and a negative one is no epoch to a broker.
+      context_.require_new_epoch(key);
     } else if (!partition.epoch_floor) {
       announce(key, !as_leaders_do || now == known, provenance_of_read(key, known, as_leaders_do));
     }
@@ -374,6 +417,8 @@ private:
   PartitionKeys introduced_;
   /// Topics that were set aside before they were ever loaded.
   std::set<TopicKey> mended_;
+  /// Those that had no usable replica.
+  std::set<PartitionKey> mended_partitions_;
   std::set<TopicKey> to_rewrite_;
 };
 

@@ -1,4 +1,4 @@
-#include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/later_epoch.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/controller/term/notices.hpp"
 #include "actors/modules/isr/isr_rules.hpp"
@@ -45,7 +45,7 @@ public:
       member.outcome->error =
           rules::accept_proposal(context, change, member.sender, *member.proposal);
     };
-    co_await enact(term_, keys_, rule, "its leader asked");
+    co_await enact_on_request(term_, keys_, rule, "its leader asked");
 
     for (const PartitionKey key : std::exchange(keys_, {})) {
       AlterPartition::Outcome& outcome = *members_.at(key).outcome;

@@ -1,5 +1,7 @@
 #include "actors/modules/observe/explain.hpp"
 
+#include "actors/controller/rules/oddities.hpp"
+#include "actors/controller/term/later_epoch.hpp"
 #include "actors/modules/observe/waits.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
@@ -30,11 +32,18 @@ void explain_known(const Term& term, const Topic& topic, std::optional<Partition
       continue;
     }
     explanation.partitions.push_back(partition.state);
-    if (partition.set_aside) {
+    if (partition.set_aside && !has_later_epoch(term.context, *partition.state)) {
       note_if_set_aside(term, paths::partition_state(partition.state->id), id, waits);
     }
     std::ranges::move(rules::partition_waits(term.context, {topic.key, id}),
                       std::back_inserter(waits));
+  }
+  for (const Oddity& oddity : find_oddities(term.context, topic)) {
+    if (!wanted || oddity.partition == wanted) {
+      waits.push_back({Explanation::Wait::Kind::SetAside, oddity.partition,
+                       fmt::format("{} to be mended: {}", oddity.path, oddity.fault),
+                       oddity.remedy});
+    }
   }
   auto& changes = explanation.changes =
       term.history.recall(topic.key, wanted, changes_per_answer + 1);
@@ -60,7 +69,8 @@ Task<> explain_topic(Term& term, ExplainTopic request, Caller caller) {
   if (topic == nullptr && explanation.waits.empty()) {
     caller.answer(failure(ErrorCode::UnknownTopicOrPartition, "there is no topic {}", name));
   } else if (topic != nullptr && request.partition &&
-             !topic->partitions.contains(*request.partition)) {
+             !topic->partitions.contains(*request.partition) &&
+             !topic->odd.contains(*request.partition)) {
     caller.answer(failure(ErrorCode::UnknownTopicOrPartition, "topic {} has no partition {}", name,
                           *request.partition));
   } else {

@@ -1,3 +1,4 @@
+#include "actors/controller/rules/oddities.hpp"
 #include "actors/modules/modules.hpp"
 #include "actors/modules/observe/explain.hpp"
 
@@ -24,6 +25,11 @@ ClusterState snapshot(const Term& term) {
   for (const auto& [name, topic] : context.topics()) {
     if (topic.deletion) {
       state.deleting.push_back(name);
+    }
+    for (const Oddity& oddity : find_oddities(context, topic)) {
+      if (!term.set_aside.contains(oddity.path)) {
+        state.set_aside.push_back({oddity.path, oddity.text()});
+      }
     }
     if (!topic.being_deleted()) {
       for (const auto& [number, partition] : topic.partitions) {

@@ -4,10 +4,11 @@
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/answers.hpp"
-#include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/later_epoch.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/controller/term/topics.hpp"
 #include "actors/modules/modules.hpp"
+#include "actors/modules/reassignment/mending.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
@@ -40,13 +41,16 @@ Error check_target(const ControllerContext& context, const BrokerList& target) {
 
 Error check_movable(const ControllerContext& context, const TopicPartition& id) {
   const auto key = context.key_of(id);
-  if (!key) {
+  const Topic* topic = context.find(id.topic);
+  if (!key &&
+      (topic == nullptr || id.partition.value() < 0 || !topic->odd.contains(id.partition))) {
     return failure(ErrorCode::UnknownTopicOrPartition, "there is no partition {}", id);
   }
-  if (context.at(key->topic).deletion) {
+  if (topic->deletion) {
     return failure(ErrorCode::UnknownTopicOrPartition, "topic {} is being deleted", id.topic);
   }
-  if (context.at(key->topic).set_aside || context.at(*key).set_aside) {
+  if (topic->set_aside ||
+      (key && context.at(*key).set_aside && !has_later_epoch(context, *context.at(*key).state))) {
     return failure(ErrorCode::InvalidRequest, "a znode of {} is set aside until it is mended", id);
   }
   return {};
@@ -76,6 +80,7 @@ Result<BrokerList> requested_target(const ControllerContext& context,
 }
 
 Task<> start_moves(Term& term, const Targets& targets, const Proposer* proposer = nullptr) {
+  co_await mend_odd_lists(term, targets);
   PartitionKeys keys;
   for (const auto& [id, target] : targets) {
     if (const auto key = term.context.key_of(id)) {
@@ -85,10 +90,11 @@ Task<> start_moves(Term& term, const Targets& targets, const Proposer* proposer 
   const Rule rule = [&targets](const ControllerContext& context, PartitionChange& change) {
     if (!context.at(change.key.topic).set_aside) {
       rules::move_to(context, change, targets.at(change.before->id));
+      change.raise_epoch = change.raise_epoch || has_later_epoch(context, *change.before);
     }
   };
-  const std::size_t written =
-      co_await enact(term, keys, rule, "a move was begun, changed or cancelled", proposer);
+  const std::size_t written = co_await enact_on_request(
+      term, keys, rule, "a move was begun, changed or cancelled", proposer);
   watch_states(term, keys);
   // A new replica may be the first that an unclean election could choose.
   for (const PartitionKey key : keys) {

@@ -1,11 +1,13 @@
 #include "actors/modules/topics/topics.hpp"
 
 #include "actors/controller/reads.hpp"
+#include "actors/controller/term/later_epoch.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/modules/modules.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 namespace regent {
 
@@ -60,6 +62,23 @@ Task<> on_partition_modifications(Term& term, const event::PartitionModification
   co_await load_and_follow(term, std::move(queries));
 }
 
+/// A version check vouches too for a state that was removed and made again. So those that came from
+/// the mirror are read after all, a slice at a time, now that the brokers have been told.
+Task<> reread_mirrored_states(Term& term) {
+  constexpr std::size_t states_per_slice = 1000;
+  constexpr std::chrono::milliseconds between_slices{200};
+  std::vector<std::string> unread = std::exchange(term.context.unread_states, {});
+  for (int slice = 0; !unread.empty(); ++slice) {
+    const auto first =
+        unread.end() - static_cast<std::ptrdiff_t>(std::min(states_per_slice, unread.size()));
+    event::PartitionModifications look;
+    std::move(first, unread.end(), std::back_inserter(look.paths));
+    unread.erase(first, unread.end());
+    term.post_after(slice * between_slices, std::move(look));
+  }
+  co_return;
+}
+
 } // namespace
 
 void declare_topics(Term& term) {
@@ -72,6 +91,8 @@ void declare_topics(Term& term) {
   term.modifications = term.host.start(
       NodeListenerSpec{"PartitionModificationsListener", store::Watch::IfRoom, modified}, term.id);
   term.on.event<event::PartitionModifications>(on_partition_modifications);
+  term.on.brokers_started.add(tell_of_later_epochs);
+  term.on.term_started.add(reread_mirrored_states);
   term.on.step.add(work_off_backlog);
   term.on.request<CreateTopics>(ControllerState::TopicChange, create_topics);
   term.on.request<CreatePartitions>(ControllerState::TopicChange, create_partitions);
