@@ -33,6 +33,8 @@ inline constexpr const char* regent_root = "/regent";
 inline constexpr const char* regent_ids = "/regent/ids";
 /// An empty child, TOPIC:PARTITION:BROKER, for each moved replica whose data is yet to be deleted.
 inline constexpr const char* strays = "/regent/strays";
+/// An empty child for each broker that is said to be gone for good, until it registers again.
+inline constexpr const char* gone_brokers = "/regent/gone";
 /// A line for each embedded broker: the registration that its leaderships were given to.
 inline constexpr const char* lives = "/regent/lives";
 /// A child for each module that has records or chooses leaders, with its records below that.

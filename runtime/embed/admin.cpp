@@ -156,6 +156,11 @@ Result<std::vector<TopicPartition>> Admin::led_by(BrokerId broker) const {
   return led;
 }
 
+Error Admin::forget_broker(BrokerId broker) const {
+  const auto response = call(ForgetBroker{broker});
+  return response ? Error{} : response.error();
+}
+
 Result<ClusterState> Admin::describe() const {
   return call(DescribeCluster{});
 }

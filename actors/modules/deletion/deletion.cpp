@@ -15,10 +15,12 @@ void declare_deletion(Term& term) {
   term.on.event<event::StopReplicaResponseReceived>(on_stop_replica_response);
   term.on.request<DeleteTopics>(ControllerState::TopicDeletion,
                                 std::bind_front(&Manager::delete_topics, manager));
+  term.on.request<ForgetBroker>(forget_broker);
   term.on.topics_loaded.add(std::bind_front(&Manager::read_markers, manager));
   term.on.step.add(std::bind_front(&Manager::advance, manager));
   term.on.explaining.add(std::bind_front(&Manager::explain, manager));
   term.on.brokers_failed.add(pause_deletions_on);
+  term.on.brokers_started.add(remember_brokers);
   term.on.brokers_started.add(resume_deletions_on);
   term.on.live_brokers_read.add([manager](Term& now) {
     if (!manager->knows_markers() && now.live_brokers.consulted()) {

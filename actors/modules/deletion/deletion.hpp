@@ -2,6 +2,8 @@
 
 #include "actors/controller/term/term.hpp"
 
+#include <regent/module_request.hpp>
+
 #include <cstdint>
 
 namespace regent {
@@ -46,6 +48,14 @@ private:
 void queue_deletion(Term& term, Topic& topic);
 Task<> pause_deletions_on(Term& term, const BrokerList& brokers);
 Task<> resume_deletions_on(Term& term, const BrokerList& brokers);
+/// For a broker that is not registered: its replicas count as deleted.
+Task<> give_up_deletions_on(Term& term, BrokerId broker);
 Task<> on_stop_replica_response(Term& term, const event::StopReplicaResponseReceived& event);
+
+// gone_brokers.cpp: those that no deletion waits for.
+
+Task<Result<ForgetBroker::Response>> forget_broker(Term& term, ForgetBroker request);
+Task<> pass_over_gone_brokers(Term& term);
+Task<> remember_brokers(Term& term, const BrokerList& started);
 
 } // namespace regent

@@ -45,13 +45,34 @@ TopicOutcome resolve(const Term& term, const DeleteTopics::Target& target) {
     outcome.error = failure(ErrorCode::UnknownTopicId, "no topic has the id {}", target.id);
   } else if (topic == nullptr && term.set_aside.contains(paths::topic(outcome.name))) {
     outcome.error = failure(ErrorCode::InvalidRequest,
-                            "{} is set aside, so its replicas are not known: mend it first",
+                            "{} cannot be read, so its replicas are not known: mend it first",
                             paths::topic(outcome.name));
   } else if (topic == nullptr || topic->being_deleted()) {
     outcome.error =
         failure(ErrorCode::UnknownTopicOrPartition, "there is no topic {}", outcome.name);
   }
   return outcome;
+}
+
+/// Enters a topic whose znode makes no sense, with all its partitions unusable, so that it can go.
+Task<> adopt_if_malformed(Term& term, std::string name) {
+  if (term.context.find(name) != nullptr || !term.set_aside.contains(paths::topic(name))) {
+    co_return;
+  }
+  Reads reads;
+  reads.data(paths::topic(name)).children(paths::partitions(name));
+  const auto nodes = co_await reads.from(term.host);
+  if (!nodes[0].exists() || znodes::decode_topic(nodes[0].data)) {
+    co_return;
+  }
+  Topic& topic = term.context.add_topic(name, nodes[0].stat.created);
+  topic.version = nodes[0].stat.version;
+  topic.set_aside = true;
+  for (const std::string& child : nodes[1].children) {
+    if (const auto number = paths::number(child)) {
+      topic.odd[PartitionId(*number)].fault = "the content is malformed";
+    }
+  }
 }
 
 void take_marker(Term& term, Topic& topic, bool despite_moves) {
@@ -89,6 +110,9 @@ Task<> TopicDeletionManager::write_markers(Term& term, DeleteTopics::Response& r
         take_marker(term, *term.context.find(name), false);
       }
       term.log.info("{} more topics are to be deleted", unmarked.size());
+      if (!term.context.moving().empty()) {
+        co_await pass_over_gone_brokers(term);
+      }
       co_return;
     }
     auto result = outcomes.begin();
@@ -124,6 +148,9 @@ Task<> TopicDeletionManager::read_markers(Term& term) {
   std::vector<std::string> idle;
   std::size_t added = 0;
   for (const std::string& name : marked) {
+    if (enabled && context.find(name) == nullptr) {
+      co_await adopt_if_malformed(term, name);
+    }
     Topic* topic = context.find(name);
     if (topic != nullptr && enabled && !topic->deletion) {
       take_marker(term, *topic, inherited);
@@ -144,6 +171,7 @@ Task<> TopicDeletionManager::read_markers(Term& term) {
     term.log.info("{} more topics are to be deleted", added);
   }
   co_await term.remove_all(std::move(idle));
+  co_await pass_over_gone_brokers(term);
 }
 
 Task<> TopicDeletionManager::delete_topics(Term& term, DeleteTopics request, Caller caller) {
@@ -158,6 +186,11 @@ Task<> TopicDeletionManager::delete_topics(Term& term, DeleteTopics request, Cal
     }
   }
   co_await reread_topics(term, unknown);
+  if (deletion_is_decided(term) && term.context.settings.delete_topic_enable) {
+    for (const std::string& name : unknown) {
+      co_await adopt_if_malformed(term, name);
+    }
+  }
 
   DeleteTopics::Response response;
   for (const DeleteTopics::Target& target : request.topics) {

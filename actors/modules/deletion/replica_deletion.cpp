@@ -28,11 +28,33 @@ Task<> step_replicas(Term& term, PartitionKeys keys, BrokerId broker,
   return transition(term, std::move(keys), std::move(rule), Tell::Yes);
 }
 
+/// A partition that has never had a state has no data, but for that of an earlier topic.
+bool may_have_data(const ControllerContext& context, PartitionKey key, BrokerId broker) {
+  const Partition& partition = context.at(key);
+  return !context.regent_ids.contains(broker) &&
+         (partition.has_node || partition.set_aside || partition.state->leadership.stored() ||
+          context.has_orphan(broker, key));
+}
+
+/// Nothing says where their data is, so every broker is told, and none is waited for.
+void delete_unusable_partitions(Term& term, const Topic& topic) {
+  for (const auto& [number, lists] : topic.odd) {
+    if (number.value() < 0 || topic.partitions.contains(number)) {
+      continue;
+    }
+    const TopicPartition id{topic.name, number};
+    term.outbox.note_deleted(std::make_shared<const PartitionState>(PartitionState{id, topic.id}));
+    for (const BrokerInfo& broker : term.context.members->brokers) {
+      term.outbox.note_orphan(broker.id, id);
+    }
+  }
+}
+
 void begin_deleting(const ControllerContext& context, PartitionChange& change) {
   change.step(PartitionStatus::OfflinePartition);
   for (const BrokerId broker : change.before->assignment.replicas) {
     change.step(broker, ReplicaStatus::OfflineReplica);
-    if (context.regent_ids.contains(broker)) {
+    if (!may_have_data(context, change.key, broker)) {
       change.step(broker, ReplicaStatus::ReplicaDeletionStarted);
       change.step(broker, ReplicaStatus::ReplicaDeletionSuccessful);
     } else {
@@ -148,11 +170,12 @@ Task<> TopicDeletionManager::start_deletions(Term& term, const std::vector<Topic
     Deletion& deletion = topic.deletion.value();
     deletion.phase = Deletion::Phase::Started;
     deletion.wave = wave;
+    delete_unusable_partitions(term, topic);
     for (const auto& [id, partition] : topic.partitions) {
       keys.push_back({key, id});
       term.outbox.note_deleted(partition.state);
       for (const BrokerId broker : partition.state->assignment.replicas) {
-        if (!context.regent_ids.contains(broker)) {
+        if (may_have_data(context, {key, id}, broker)) {
           const bool asked = deletion.shares[broker][id] = context.is_registered(broker);
           context.add_ineligible_replicas(topic, asked ? 0 : 1);
         }
@@ -189,6 +212,7 @@ Task<> TopicDeletionManager::advance(Term& term) {
   }
   if (!to_start.empty()) {
     co_await start_deletions(term, to_start);
+    co_await pass_over_gone_brokers(term);
   }
   const bool erased = co_await erase_topics(term, std::move(to_erase));
   if (!erased) {
@@ -212,6 +236,28 @@ Task<> resume_deletions_on(Term& term, const BrokerList& brokers) {
                       {ReplicaStatus::OfflineReplica, ReplicaStatus::ReplicaDeletionStarted});
     co_await resumed;
   }
+}
+
+Task<> give_up_deletions_on(Term& term, BrokerId broker) {
+  ControllerContext& context = term.context;
+  PartitionKeys keys;
+  for (const TopicKey key : context.deleting()) {
+    Topic& topic = context.at(key);
+    if (const auto share = topic.deletion.value().shares.extract(broker)) {
+      for (const auto& [partition, asked] : share.mapped()) {
+        keys.push_back({key, partition});
+      }
+      context.add_ineligible_replicas(topic, -std::ssize(share.mapped()));
+      context.deletions_due.insert(key);
+    }
+  }
+  if (!keys.empty()) {
+    term.log.warn("broker {} is gone for good, so its replicas count as deleted: {}", broker,
+                  keys.size());
+  }
+  return step_replicas(term, std::move(keys), broker,
+                       {ReplicaStatus::OfflineReplica, ReplicaStatus::ReplicaDeletionStarted,
+                        ReplicaStatus::ReplicaDeletionSuccessful});
 }
 
 Task<> on_stop_replica_response(Term& term, const event::StopReplicaResponseReceived& event) {

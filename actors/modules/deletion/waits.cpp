@@ -19,8 +19,8 @@ Wait share_wait(const ControllerContext& context, BrokerId broker, const Deletio
   if (!context.is_registered(broker)) {
     wait.waits_for =
         fmt::format("broker {}, which is down, to delete {} of the replicas", broker, share.size());
-    wait.remedy = fmt::format("start broker {}. If it is gone for good, start an empty broker with "
-                              "that id",
+    wait.remedy = fmt::format("start broker {0}. If it is gone for good, say so with `regent "
+                              "forget-broker {0}` or Admin::forget_broker",
                               broker);
   } else if (refused > 0) {
     wait.waits_for =

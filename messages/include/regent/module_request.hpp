@@ -182,4 +182,17 @@ struct DescribeModules {
   using Response = std::vector<Row>;
 };
 
+/// Says that a broker is gone for good, so that no deletion of a topic waits for it. That holds
+/// until a broker registers with its id, which must then have an empty disk. It is refused for a
+/// broker that is registered.
+struct ForgetBroker {
+  static constexpr auto module = "regent";
+  static constexpr bool repeatable = true;
+  struct Response {};
+
+  BrokerId broker;
+
+  static auto fields(auto& self) { return std::tie(self.broker); }
+};
+
 } // namespace regent

@@ -169,6 +169,8 @@ public:
   /// After a shutdown has been prepared, these are all that go offline when the broker stops: also
   /// the partitions that have no other replica.
   [[nodiscard]] Result<std::vector<TopicPartition>> led_by(BrokerId broker) const;
+  /// See ForgetBroker.
+  [[nodiscard]] Error forget_broker(BrokerId broker) const;
   [[nodiscard]] Result<ClusterState> describe() const;
   /// The recent changes of leader and ISR with their causes, and what is being waited for.
   [[nodiscard]] Result<Explanation> why(std::string topic,
