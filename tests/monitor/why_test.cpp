@@ -202,6 +202,24 @@ TEST_CASE("an offline partition names the brokers that would free it") {
   CHECK(cluster.why().waits.empty());
 }
 
+TEST_CASE("an under-replicated partition names the replicas that are down, and those behind") {
+  WatchedCluster cluster({.brokers = 4});
+  cluster.create_topic("t", {{1, 2, 3}, {1}, {2}});
+  cluster.move(ids({1, 4}), 1);
+  cluster.crash(2);
+  cluster.bounce(3);
+  const auto shortfalls = cluster.why().under_replicated();
+  REQUIRE(shortfalls.size() == 2);
+  CHECK(shortfalls[0].partition == PartitionId(0));
+  CHECK(shortfalls[0].remedy == "start or mend the brokers [2], or reassign the partition");
+  CHECK(shortfalls[1].waits_for ==
+        "the replicas [3] to catch up, and the leader 1 to add them to the ISR");
+
+  cluster.restart(2);
+  cluster.replicate();
+  CHECK(cluster.why().under_replicated().empty());
+}
+
 TEST_CASE("a move names the replica that it waits for") {
   WatchedCluster cluster;
   cluster.create_topic("t", {{1, 2}});

@@ -39,6 +39,13 @@ struct Explanation {
     std::string remedy;
   };
 
+  /// A partition that has a leader, and fewer replicas in sync than it should.
+  struct Shortfall {
+    PartitionId partition;
+    std::string waits_for;
+    std::string remedy;
+  };
+
   /// Of the controller that answered. It knows only the changes of its own term.
   ControllerEpoch epoch;
   /// The start of that term, or the time of the last change that the history has had to drop.
@@ -49,6 +56,9 @@ struct Explanation {
   /// Oldest first.
   std::vector<PastChange> changes;
   std::vector<Wait> waits;
+
+  /// Those of `partitions` that are under-replicated. They are served, so `waits` lacks them.
+  [[nodiscard]] std::vector<Shortfall> under_replicated() const;
 };
 
 struct ExplainTopic {
