@@ -40,6 +40,16 @@ public:
   }
 
   bool create_by_znode() { return write_topic(all_brokers()); }
+  bool create_oddly() { return scene_.shape.odd_znodes && write_topic(all_brokers(), true); }
+
+  bool mend() {
+    const auto name = own_topic();
+    if (!name || scene_.history.find(*name)->odd.empty()) {
+      return false;
+    }
+    const TopicPartition id{*name, scene_.history.find(*name)->odd.begin()->first};
+    return ask_to_move({{id, some_replicas(all_brokers())}});
+  }
 
   /// A broker spreads replicas over every node that it has been told of, the controller included.
   bool auto_create() {
@@ -73,7 +83,8 @@ public:
       return false;
     }
     auto topic = *znodes::decode_topic(scene_.cluster.read(paths::topic(*name)).value());
-    const auto count = static_cast<int>(topic.partitions.size());
+    const int last_odd = topic.odd.empty() ? 0 : topic.odd.rbegin()->first.value();
+    const int count = std::max(topic.partitions.rbegin()->first.value(), last_odd) + 1;
     if (count >= most_partitions) {
       return false;
     }
@@ -93,18 +104,7 @@ public:
         plan[id] = some_replicas(peers);
       }
     }
-    if (plan.empty()) {
-      return false;
-    }
-    if (random_.percent(40)) {
-      return create_znode(paths::reassignment_plan, znodes::encode_plan(plan));
-    }
-    AlterPartitionReassignments request;
-    for (const auto& [id, target] : plan) {
-      request.moves.push_back({id, target});
-    }
-    call(std::move(request));
-    return true;
+    return !plan.empty() && ask_to_move(plan);
   }
 
   bool cancel_or_supersede() {
@@ -116,6 +116,7 @@ public:
     }
     const TopicPartition id = random_.pick(moving);
     const BrokerList peers = peers_for(id);
+    scene_.moves_asked.insert(id);
     const bool cancel = peers.empty() || random_.percent(50);
     call(AlterPartitionReassignments{
         {{id, cancel ? std::nullopt : std::optional(some_replicas(peers))}}});
@@ -193,12 +194,53 @@ private:
     return absent;
   }
 
-  bool write_topic(const BrokerList& nodes) {
+  bool ask_to_move(const znodes::ReassignmentPlan& plan) {
+    AlterPartitionReassignments request;
+    for (const auto& [id, target] : plan) {
+      scene_.moves_asked.insert(id);
+      request.moves.push_back({id, target});
+    }
+    if (!random_.percent(40)) {
+      call(std::move(request));
+      return true;
+    }
+    std::string data = znodes::encode_plan(plan);
+    if (scene_.shape.odd_znodes && random_.percent(50)) {
+      const std::size_t first = data.find('[') + 1;
+      data.insert(first, data.substr(first, data.find('}', first) + 1 - first) + ",");
+    }
+    return create_znode(paths::reassignment_plan, data);
+  }
+
+  znodes::OddLists some_odd_lists(const BrokerList& nodes) {
+    const BrokerList two = random_.sample(nodes, 2);
+    const auto list = [&two](fmt::format_string<BrokerId, BrokerId> form) {
+      return fmt::format(form, BrokerId(two[0]), BrokerId(two[1]));
+    };
+    const std::string both = list("[{},{}]");
+    const std::vector<znodes::OddLists> kinds{{{list("[{0},{1},{0}]")}},
+                                              {{list("[{1},{1}]")}},
+                                              {{list("[-1,{},{}]")}},
+                                              {{"[]"}},
+                                              {{"[-1]"}},
+                                              {{list(R"(["{}",{}])")}},
+                                              {{both, "[71]"}},
+                                              {{both, "", both}},
+                                              {{both, list("[{0},71]"), list("[{1},{1}]")}}};
+    return random_.pick(kinds);
+  }
+
+  bool write_topic(const BrokerList& nodes, bool odd = false) {
     const auto name = free_name();
     if (!name) {
       return false;
     }
     znodes::Topic topic = some_topic(nodes);
+    if (odd) {
+      const int gap = random_.percent(25) ? 1 : 0;
+      topic.odd[PartitionId(static_cast<int>(topic.partitions.size()) + gap)] =
+          some_odd_lists(nodes);
+    }
     if (scene_.shape.protocol.has_topic_ids() && random_.percent(70)) {
       std::ranges::generate(topic.id.bytes,
                             [&] { return static_cast<std::uint8_t>(random_.bits()); });
@@ -290,9 +332,11 @@ std::vector<Operation> admin_operations(Scene& scene) {
   return {{Always, 25, by(&Operator::create_by_request)},
           {Always, 20, by(&Operator::create_by_znode)},
           {Always, 20, by(&Operator::auto_create)},
+          {Always, 60, by(&Operator::create_oddly)},
           {Always, 8, by(&Operator::grow)},
           {Deletions, 18, by(&Operator::remove)},
           {Moves, 30, by(&Operator::move)},
+          {Moves, 10, by(&Operator::mend)},
           {Moves, 25, by(&Operator::cancel_or_supersede)},
           {Elections, 15, by(&Operator::elect_preferred)},
           {Elections, 12, by(&Operator::elect_unclean)},

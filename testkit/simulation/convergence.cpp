@@ -40,6 +40,34 @@ Complaint work_ends(Scene& scene, const Partitions& stored) {
   return {};
 }
 
+bool is_odd(const TopicRecord& topic) {
+  return !topic.odd.empty() || topic.has_gap;
+}
+
+Complaint neighbours_are_served(Scene& scene, const Partitions& stored) {
+  for (const auto& [id, state] : stored) {
+    const TopicRecord& topic = *scene.history.find(id.topic);
+    if (!is_odd(topic) || topic.marked || topic.odd.contains(id.partition)) {
+      continue;
+    }
+    ModelBroker* leader = scene.world.models().find(state.leadership.leader);
+    const ModelReplica* replica = leader != nullptr ? leader->find(id) : nullptr;
+    if (replica == nullptr || replica->role() != ModelReplica::Role::Leader) {
+      return fmt::format("its topic is odd, and no broker leads {}", to_string(state));
+    }
+  }
+  return {};
+}
+
+/// Each odd list and each gap is reported, and nothing else is.
+std::size_t oddities_in(const History& history) {
+  std::size_t count = 0;
+  for (const auto& [name, topic] : history.topics()) {
+    count += topic.odd.size() + (topic.has_gap ? 1 : 0);
+  }
+  return count;
+}
+
 Complaint all_are_led(Scene& scene, const Partitions& stored) {
   for (const auto& [id, state] : stored) {
     const auto is_broker = [&](BrokerId replica) {
@@ -82,16 +110,19 @@ Complaint same_state(const PartitionState& stored, const PartitionState* known, 
 
 Complaint context_agrees(Scene& scene, const Partitions& stored) {
   const std::optional<Node> controller = scene.world.active_controller();
+  if (!controller) {
+    return "no controller has the role";
+  }
   const auto answer = scene.cluster.call(DescribeCluster{}, controller);
   scene.world.settle();
-  if (!controller || !answer.ready() || answer.error()) {
+  if (!answer.ready() || answer.error()) {
     return "no controller answers";
   }
   if (Complaint complaint = same_members(scene, answer->members, *controller)) {
     return complaint;
   }
   if (answer->partitions.size() != stored.size() || !answer->deleting.empty() ||
-      !answer->shutting_down.empty() || !answer->set_aside.empty()) {
+      !answer->shutting_down.empty() || answer->set_aside.size() != oddities_in(scene.history)) {
     return fmt::format("the store has {} partitions; the context has {}, with {} topics being "
                        "deleted, {} brokers shutting down and {} znodes set aside",
                        stored.size(), answer->partitions.size(), answer->deleting.size(),
@@ -122,7 +153,7 @@ Complaint metadata_agrees(Scene& scene, const Partitions& stored, const ModelBro
   return same_members(scene, broker.members(), broker.id());
 }
 
-Complaint roles_agree(Scene& scene, const Partitions& stored, ModelBroker& broker) {
+Complaint roles_agree(const Partitions& stored, ModelBroker& broker) {
   using ReplicaRole = ModelReplica::Role;
   for (const auto& [id, state] : stored) {
     if (!contains(state.assignment.replicas, broker.id())) {
@@ -151,7 +182,7 @@ Complaint roles_agree(Scene& scene, const Partitions& stored, ModelBroker& broke
 Complaint brokers_agree(Scene& scene, const Partitions& stored) {
   for (const Node node : scene.shape.brokers) {
     if (ModelBroker* broker = scene.world.models().find(node)) {
-      if (Complaint complaint = roles_agree(scene, stored, *broker)) {
+      if (Complaint complaint = roles_agree(stored, *broker)) {
         return complaint;
       }
       if (Complaint complaint = metadata_agrees(scene, stored, *broker)) {
@@ -180,6 +211,8 @@ struct ConvergenceRule {
 
 /// The one that runs the cluster comes last, so that the others see the store as it was read.
 constexpr std::array convergence_rules{
+    ConvergenceRule{"a healthy partition is never unserved because of its neighbour",
+                    neighbours_are_served},
     ConvergenceRule{"every deletion and move ends", work_ends},
     ConvergenceRule{"every partition that can have a leader has one", all_are_led},
     ConvergenceRule{"every broker agrees with the store", brokers_agree},

@@ -89,6 +89,20 @@ void History::record_topic(const std::string& name, const store::Op& op, StoreCh
   }
   topic.exists = !removes(op);
   topic.id = stored.id;
+  for (const auto& [number, lists] : std::exchange(topic.odd, stored.odd)) {
+    const auto now = stored.partitions.find(number);
+    const bool kept = stored.odd.contains(number) && stored.odd.at(number) == lists;
+    if (topic.exists && !kept &&
+        !(lists.meaning.moving() && now != stored.partitions.end() &&
+          now->second != lists.meaning)) {
+      change.odd_lists_replaced.push_back({name, number});
+    }
+  }
+  for (const auto& [number, lists] : stored.odd) {
+    stored.partitions.try_emplace(number);
+  }
+  topic.has_gap = !stored.partitions.empty() &&
+                  stored.partitions.rbegin()->first.value() >= std::ssize(stored.partitions);
   for (const auto& [number, assignment] : stored.partitions) {
     topic.partitions.try_emplace(number);
   }

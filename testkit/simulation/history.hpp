@@ -32,6 +32,9 @@ struct TopicRecord {
   TopicId id;
   std::optional<bool> unclean_election;
   std::map<PartitionId, PartitionRecord> partitions;
+  znodes::OddPartitions odd;
+  /// Its partitions are not numbered from 0 without a gap.
+  bool has_gap = false;
   std::optional<Moment> first_marked;
 };
 
@@ -48,6 +51,8 @@ struct StoreChange {
   ControllerEpoch epoch_before;
   bool began_term = false;
   std::map<TopicPartition, Partition> partitions;
+  /// Those whose odd lists a rewrite has changed or dropped, other than by ending their move.
+  std::vector<TopicPartition> odd_lists_replaced;
   /// Znodes that do not decode, with the cause.
   std::vector<std::string> malformed;
 };

@@ -31,6 +31,8 @@ Shape draw_shape(Random& random, const Application& application, bool with_appli
   shape.unclean_by_operators = may_be_unclean && random.percent(25);
   shape.watch_partition_state = random.percent(15);
   shape.ops_per_multi = random.pick(multi_sizes);
+  // An application's own invariants need not expect them.
+  shape.odd_znodes = !with_application && random.percent(30);
   return shape;
 }
 
@@ -51,13 +53,14 @@ Options options_for(const Shape& shape, const Application& application, std::uin
           .modules = application.modules};
 }
 
-/// Nothing in a run is malformed or forbidden. The one thing that its operators get wrong is to
-/// plan moves for partitions that are going or gone, so any other error is a controller's own.
+/// All that a run's operators get wrong is to plan moves for partitions that are going or gone, and
+/// to write partitions without a usable replica, so any other error is a controller's own.
 /// A fault of the application's modules is not: even a sound one's proposal can be refused.
 bool is_own_error(std::string_view log_line, const Application& application) {
   const std::string_view text = log_line.substr(log_line.find(' '));
   return text.starts_with(" error ") &&
          text.find(paths::reassignment_plan) == std::string_view::npos &&
+         text.find("has no usable replica") == std::string_view::npos &&
          std::ranges::none_of(application.modules, [&](const Module& module) {
            return text.starts_with(fmt::format(" error module {}: ", module.name));
          });

@@ -37,6 +37,11 @@ public:
     if (!change.malformed.empty()) {
       scene_.complain("every znode written can be read", change.malformed.front());
     }
+    for (const TopicPartition& id : change.odd_lists_replaced) {
+      if (!scene_.moves_asked.contains(id)) {
+        scene_.complain("only a move replaces a partition's odd lists", to_string(id));
+      }
+    }
     const ControllerEpoch epoch = scene_.history.controller_epoch();
     if (epoch < (change.began_term ? change.epoch_before.next() : change.epoch_before)) {
       scene_.complain(rising_epochs, fmt::format("the controller epoch went from {} to {}",

@@ -20,6 +20,8 @@ struct Shape {
   /// Operators switch unclean election on and off, and ask for it.
   bool unclean_by_operators = false;
   bool watch_partition_state = false;
+  /// Tools write lists and plans that no controller would.
+  bool odd_znodes = false;
   std::size_t ops_per_multi = 0;
 };
 
@@ -45,6 +47,8 @@ struct Scene {
   History history{coverage};
   /// The partitions for which a request for an unclean election may still be acted on.
   std::multiset<TopicPartition> unclean_requests;
+  /// The partitions that anyone has ever asked to move.
+  std::set<TopicPartition> moves_asked;
   /// A user's broker that has been asked to shut down, and has yet to be restarted.
   struct Prepared {
     BrokerEpoch epoch;
