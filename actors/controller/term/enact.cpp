@@ -48,7 +48,8 @@ void seal(const ControllerContext& context, PartitionChange& change) {
   const Leadership& before = change.before->leadership;
   Leadership& after = change.after.leadership;
   const BrokerList& replicas = change.after.assignment.replicas;
-  const std::optional<LeaderEpoch> floor = context.at(change.key).epoch_floor;
+  const std::optional<LeaderEpoch> floor =
+      before.stored() ? context.at(change.key).epoch_floor : std::nullopt;
 
   // Only a rule that has taken the replicas through their steps may say which are offline.
   if (change.has_steps()) {

@@ -20,8 +20,18 @@ bool is_embedded(const BrokerInfo& broker) {
   return !broker.address.empty();
 }
 
-std::string line_of(const BrokerInfo& broker, bool stopping) {
-  return fmt::format("{} {}{}", broker.id, broker.epoch, stopping ? " stopping" : "");
+std::string line_of(const BrokerInfo& broker, std::string_view fact) {
+  return fmt::format("{} {} {}", broker.id, broker.epoch, fact);
+}
+
+/// Who leads one that is set aside may not be known.
+void raise_epochs(ControllerContext& context, BrokerId broker, bool only_set_aside) {
+  for (const PartitionKey key : context.hosted_by(broker)) {
+    const Partition& partition = context.at(key);
+    if (partition.set_aside || (!only_set_aside && partition.state->leadership.leader == broker)) {
+      context.require_new_epoch(key);
+    }
+  }
 }
 
 class Lives {
@@ -36,12 +46,11 @@ public:
     const store::Node node = co_await read_node(term.host, paths::lives);
     const std::set<std::string> lines = absl::StrSplit(node.data, '\n');
     for (const BrokerInfo& broker : context.members->brokers) {
-      if (lines.contains(line_of(broker, true))) {
+      if (lines.contains(line_of(broker, "stopping"))) {
         context.shutting_down.insert(broker.id);
-      } else if (is_embedded(broker) && !lines.contains(line_of(broker, false))) {
-        for (const PartitionKey key : context.led_by(broker.id)) {
-          context.require_new_epoch(key);
-        }
+      }
+      if (is_embedded(broker) && !lines.contains(line_of(broker, "met"))) {
+        raise_epochs(context, broker.id, false);
       }
     }
   }
@@ -51,17 +60,22 @@ public:
     return record(term);
   }
 
-  Task<> record(Term& term) const {
-    const ControllerContext& context = term.context;
-    std::string text;
-    for (const BrokerInfo& broker : context.members->brokers) {
-      if (started_ && is_embedded(broker) && !inherits_an_epoch(term, broker.id)) {
-        text += line_of(broker, context.shutting_down.contains(broker.id)) + "\n";
+  /// A partition that is set aside has missed the rise that its leader's last death called for.
+  Task<> meet(Term& term, const BrokerList& started) const {
+    for (const BrokerId id : started) {
+      if (is_embedded(*term.context.members->find(id)) && term.set_aside.size() > 0) {
+        raise_epochs(term.context, id, true);
       }
     }
+    return record(term);
+  }
+
+  Task<> record(Term& term) const {
     // What stays on record of a life that has ended matches no later one.
-    for (Rounds rounds; !text.empty(); rounds.next()) {
+    for (Rounds rounds; started_ && std::ranges::any_of(term.context.members->brokers, is_embedded);
+         rounds.next()) {
       const store::Node node = co_await read_node(term.host, paths::lives);
+      const std::string text = text_after(term, node.data);
       if (node.data == text) {
         co_return;
       }
@@ -78,26 +92,21 @@ public:
     }
   }
 
-  /// A partition that is set aside has missed the rise that its leader's last death called for.
-  Task<> meet(Term& term, const BrokerList& started) const {
-    for (const BrokerId id : started) {
-      if (started_ && is_embedded(*term.context.members->find(id)) && term.set_aside.size() > 0) {
-        for (const PartitionKey key : term.context.led_by(id)) {
-          if (term.context.at(key).set_aside) {
-            term.context.require_new_epoch(key);
-          }
-        }
+private:
+  /// No life counts as newly met while a rise may be waiting for a znode to be mended.
+  static std::string text_after(const Term& term, const std::string& before) {
+    const std::set<std::string> lines = absl::StrSplit(before, '\n');
+    std::string text;
+    for (const BrokerInfo& broker : term.context.members->brokers) {
+      if (is_embedded(broker) &&
+          (term.set_aside.size() == 0 || lines.contains(line_of(broker, "met")))) {
+        text += line_of(broker, "met") + "\n";
+      }
+      if (is_embedded(broker) && term.context.shutting_down.contains(broker.id)) {
+        text += line_of(broker, "stopping") + "\n";
       }
     }
-    return record(term);
-  }
-
-private:
-  static bool inherits_an_epoch(const Term& term, BrokerId broker) {
-    return term.set_aside.size() > 0 &&
-           std::ranges::any_of(term.context.led_by(broker), [&](PartitionKey key) {
-             return term.context.at(key).epoch_floor.has_value();
-           });
+    return text;
   }
 
   bool recalled_ = false;
