@@ -1,5 +1,6 @@
 // The calls that elect leaders and move replicas.
 #include "messages/format.hpp"
+#include "messages/limits.hpp"
 #include "messages/wire/mapping.hpp"
 #include "messages/wire/schemas/partitions.hpp"
 
@@ -35,7 +36,12 @@ selection_in(const std::optional<std::vector<TopicPartitions>>& topics) {
   if (!topics) {
     return std::nullopt;
   }
+  std::size_t count = 0;
+  for (const TopicPartitions& topic : *topics) {
+    count += topic.partitions.size();
+  }
   std::vector<TopicPartition> partitions;
+  partitions.reserve(count);
   for (const TopicPartitions& topic : *topics) {
     for (const PartitionId index : topic.partitions) {
       partitions.push_back({topic.name, index});
@@ -53,8 +59,10 @@ std::vector<TopicResults> result_rows(const std::vector<PartitionOutcome>& outco
 
 std::vector<TopicResults> refusal_rows(const std::vector<TopicPartition>& partitions,
                                        const Error& error) {
-  return result_rows(convert_all(
-      partitions, [&](const TopicPartition& id) { return PartitionOutcome{id, error}; }));
+  const auto message = partitions.size() <= max_explained_rows ? message_of(error) : std::nullopt;
+  return nest(partitions, std::identity{}, [&](const TopicPartition& id) {
+    return PartitionResult{id.partition, error.code, message};
+  });
 }
 
 std::vector<PartitionOutcome> results_in(const std::vector<TopicResults>& topics) {
@@ -89,7 +97,7 @@ struct ElectLeadersMapping : Mapping<ElectLeaders, ElectLeadersRequest, ElectLea
       return Response{.topics = result_rows(answer->partitions)};
     }
     Response message{.error = answer.error().code};
-    if (asked.partitions) {
+    if (asked.partitions && asked.partitions->size() <= max_partitions_per_request) {
       message.topics = refusal_rows(*asked.partitions, answer.error());
     } else if (version == 0) {
       // With neither rows nor an error of its own, the response would read as a success.
@@ -140,10 +148,11 @@ struct AlterPartitionReassignmentsMapping
       return Response{.topics = result_rows(answer->partitions)};
     }
     const Error& error = answer.error();
-    return Response{.error = error.code,
-                    .message = message_of(error),
-                    .topics =
-                        refusal_rows(convert_all(asked.moves, &Asked::Move::partition), error)};
+    Response message{.error = error.code, .message = message_of(error)};
+    if (asked.moves.size() <= max_partitions_per_request) {
+      message.topics = refusal_rows(convert_all(asked.moves, &Asked::Move::partition), error);
+    }
+    return message;
   }
 
   Answer from_response(const Asked& /*asked*/, const Response& message) const {

@@ -4,6 +4,7 @@
 #include "runtime/embed/blocking.hpp"
 #include "runtime/embed/broker_host.hpp"
 #include "runtime/embed/cluster.hpp"
+#include "runtime/network/gate.hpp"
 #include "runtime/node.hpp"
 #include "runtime/surroundings.hpp"
 
@@ -60,7 +61,7 @@ Result<ControllerActor> start_in_memory(const EmbeddedCluster::Impl& cluster,
   };
   auto controller =
       spawn_controller(*cluster.system, std::move(setup), cluster.spawn_store(), links);
-  cluster.roster->enter(options.id, CallHandler(controller));
+  cluster.roster->enter(options.id, network::spawn_gate(*cluster.system, CallHandler(controller)));
   return controller;
 }
 

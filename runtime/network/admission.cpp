@@ -1,6 +1,7 @@
 #include "runtime/network/admission.hpp"
 
 #include "messages/format.hpp"
+#include "messages/limits.hpp"
 #include "messages/wire/limits.hpp"
 #include "runtime/network/service.hpp"
 
@@ -51,16 +52,53 @@ void cut_wait(Asked& request, std::chrono::milliseconds longest) {
   }
 }
 
+/// Each takes four bytes on the wire, and a hundred times that on its way to an answer.
+std::size_t partitions_named(const Calls::Request& request) {
+  const auto count = [](const auto& named) { return named ? named->size() : 0; };
+  if (const auto* election = std::get_if<ElectLeaders>(&request)) {
+    return count(election->partitions);
+  }
+  if (const auto* listing = std::get_if<ListPartitionReassignments>(&request)) {
+    return count(listing->partitions);
+  }
+  const auto* moves = std::get_if<AlterPartitionReassignments>(&request);
+  return moves != nullptr ? moves->moves.size() : 0;
+}
+
 } // namespace
 
+Admission::Ticket Admission::weigh(wire::ApiKey key, std::size_t wire_bytes, const Call& call) {
+  return {is_from_broker(key),
+          wire_bytes +
+              std::visit([](const auto& request) { return swelling(request); }, call.request)};
+}
+
 Result<Admission::Ticket> Admission::admit(wire::ApiKey key, std::size_t wire_bytes, Call& call) {
+  if (const std::size_t named = partitions_named(call.request);
+      named > max_partitions_per_request) {
+    return failure(ErrorCode::PolicyViolation, "a request may name {} partitions, not {}; split it",
+                   max_partitions_per_request, named);
+  }
   std::visit([&](auto& request) { cut_wait(request, limits_.longest_wait); }, call.request);
-  const Ticket ticket{
-      is_from_broker(key),
-      wire_bytes + std::visit([](const auto& request) { return swelling(request); }, call.request)};
+  const Ticket ticket = weigh(key, wire_bytes, call);
 
   const std::scoped_lock lock(mutex_);
+  if (Error error = check_load(ticket)) {
+    return error;
+  }
   Load& load = ticket.is_brokers ? brokers_ : clients_;
+  ++load.calls;
+  load.bytes += ticket.bytes;
+  return ticket;
+}
+
+Error Admission::check_room(Ticket ticket) {
+  const std::scoped_lock lock(mutex_);
+  return check_load(ticket);
+}
+
+Error Admission::check_load(Ticket ticket) const {
+  const Load& load = ticket.is_brokers ? brokers_ : clients_;
   if (load.calls >= limits_.calls) {
     return failure(ErrorCode::OperationNotAttempted,
                    "the controller has its limit of {} requests in hand; try again", limits_.calls);
@@ -70,9 +108,7 @@ Result<Admission::Ticket> Admission::admit(wire::ApiKey key, std::size_t wire_by
                    "the controller's requests would pass its limit of {} bytes; try again",
                    limits_.bytes);
   }
-  ++load.calls;
-  load.bytes += ticket.bytes;
-  return ticket;
+  return {};
 }
 
 void Admission::release(Ticket ticket) {

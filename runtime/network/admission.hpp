@@ -19,8 +19,13 @@ public:
 
   explicit Admission(CallLimits limits) : limits_(limits) {}
 
-  /// Counts the call and cuts its wait, or refuses it with OperationNotAttempted.
+  [[nodiscard]] const CallLimits& limits() const { return limits_; }
+  [[nodiscard]] static Ticket weigh(wire::ApiKey key, std::size_t wire_bytes, const Call& call);
+
+  /// Counts the call and cuts its wait. A refusal is OperationNotAttempted while there is no room,
+  /// and PolicyViolation for a call that is too large at any time.
   [[nodiscard]] Result<Ticket> admit(wire::ApiKey key, std::size_t wire_bytes, Call& call);
+  [[nodiscard]] Error check_room(Ticket ticket);
   /// Once for each ticket, when its call has been answered.
   void release(Ticket ticket);
 
@@ -29,6 +34,8 @@ private:
     std::size_t calls = 0;
     std::size_t bytes = 0;
   };
+
+  [[nodiscard]] Error check_load(Ticket ticket) const;
 
   CallLimits limits_;
   std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "runtime/network/directory.hpp"
 
 #include "messages/format.hpp"
+#include "messages/wire/addresses.hpp"
 #include "messages/wire/codec.hpp"
 #include "messages/wire/schemas/cluster.hpp"
 
@@ -81,32 +82,38 @@ struct Directory::Target {
   std::optional<VersionTable> versions;
 };
 
-Directory::Directory(Reactor& reactor, std::shared_ptr<spdlog::logger> log, std::string listener,
+Directory::Directory(Reactor& reactor, std::shared_ptr<spdlog::logger> log,
                      const ServerSetup& setup)
-    : reactor_(&reactor), log_(std::move(log)), listener_(std::move(listener)),
-      client_id_(fmt::format("regent-{}", setup.id)), options_(setup.relay) {}
+    : reactor_(&reactor), log_(std::move(log)), options_(setup.relay) {
+  for (const Endpoint& endpoint : setup.listeners) {
+    listeners_.insert(endpoint.listener);
+  }
+}
 
 Directory::~Directory() = default;
 
 void Directory::update(const Membership& members) {
+  members_ = members;
   auto known = std::exchange(targets_, {});
   for (const BrokerInfo& broker : members.brokers) {
-    const auto endpoint = std::ranges::find(broker.endpoints, listener_, &Endpoint::listener);
-    if (endpoint == broker.endpoints.end()) {
-      continue;
+    for (const Endpoint& endpoint : broker.endpoints) {
+      if (!listeners_.contains(endpoint.listener)) {
+        continue;
+      }
+      const Way way{broker.id, endpoint.listener};
+      auto target = std::move(known[way]);
+      if (!target || target->epoch != broker.epoch || target->endpoint != endpoint) {
+        target = std::make_unique<Target>(*reactor_, broker, endpoint);
+        probe(*target);
+      }
+      targets_.emplace(way, std::move(target));
     }
-    auto target = std::move(known[broker.id]);
-    if (!target || target->epoch != broker.epoch || target->endpoint != *endpoint) {
-      target = std::make_unique<Target>(*reactor_, broker, *endpoint);
-      probe(*target);
-    }
-    targets_.emplace(broker.id, std::move(target));
   }
 }
 
 VersionTable Directory::shared_versions() const {
   std::optional<VersionTable> shared;
-  for (const auto& [id, target] : targets_) {
+  for (const auto& [way, target] : targets_) {
     if (!target->versions) {
       continue;
     }
@@ -122,63 +129,77 @@ VersionTable Directory::shared_versions() const {
   return shared ? *std::move(shared) : versions_of_oldest_broker();
 }
 
-Result<Directory::Choice> Directory::choose(const wire::RequestHeader& request,
-                                            const std::set<BrokerId>& excluded,
-                                            std::optional<BrokerId> favourite) {
-  std::vector<const Target*> best;
-  for (const auto& [id, target] : targets_) {
-    if (excluded.contains(id) || (target->versions && !serves(*target->versions, request))) {
+Result<std::vector<Directory::Choice>> Directory::best(const wire::RequestHeader& request,
+                                                       const std::string& listener,
+                                                       const std::set<Way>& excluded) const {
+  std::vector<Choice> choices;
+  std::pair best_rank(Health::Failing, true);
+  for (const auto& [way, target] : targets_) {
+    const bool is_detour = way.second != listener;
+    const std::pair rank(target->health, is_detour);
+    if (rank > best_rank || excluded.contains(way) ||
+        (target->versions && !serves(*target->versions, request)) ||
+        (is_detour &&
+         !(wire::can_readdress(request) && targets_.contains({way.first, listener})))) {
       continue;
     }
-    if (!best.empty() && target->health < best.front()->health) {
-      best.clear();
+    if (std::exchange(best_rank, rank) != rank) {
+      choices.clear();
     }
-    if (best.empty() || target->health == best.front()->health) {
-      best.push_back(target.get());
-    }
+    choices.push_back({target->id, target->endpoint, target->health});
   }
-  if (best.empty()) {
+  if (choices.empty()) {
     const bool is_offered = serves(shared_versions(), request);
     return failure(is_offered ? ErrorCode::BrokerNotAvailable : ErrorCode::UnsupportedVersion,
                    "no broker serves request key {} at version {}", static_cast<int>(request.key),
                    request.version);
   }
-  const auto kept = std::ranges::find_if(best, [&](auto* each) { return each->id == favourite; });
-  const Target* chosen = kept != best.end() ? *kept : best[turn_++ % best.size()];
-  return Choice{chosen->id, chosen->endpoint, chosen->health};
+  return choices;
 }
 
-Directory::Health Directory::health(BrokerId broker) const {
-  const auto found = targets_.find(broker);
+Directory::Health Directory::health(const Way& way) const {
+  const auto found = targets_.find(way);
   return found == targets_.end() ? Health::Failing : found->second->health;
 }
 
+Exchange Directory::probe_of(const Endpoint& endpoint) const {
+  const wire::RequestHeader header{
+      wire::ApiKey::ApiVersions, probe_version, {}, std::string(probe_client_id)};
+  return {.to = endpoint,
+          .request = wire::request_payload(wire::api_versions_api, header, {}),
+          .correlation = header.correlation,
+          .connect_timeout = options_.probe_timeout,
+          .request_timeout = options_.probe_timeout};
+}
+
 void Directory::probe(Target& target) {
-  const wire::RequestHeader header{wire::ApiKey::ApiVersions, probe_version, {}, client_id_};
-  target.client.send({.to = target.endpoint,
-                      .request = wire::request_payload(wire::api_versions_api, header, {}),
-                      .correlation = header.correlation,
-                      .connect_timeout = options_.probe_timeout,
-                      .request_timeout = options_.probe_timeout},
-                     [this, &target](const Result<wire::Bytes>& payload) {
-                       record(target, payload ? versions_in(*payload) : payload.error());
-                       target.next_probe.start(options_.probe_interval,
-                                               [this, &target] { probe(target); });
-                     });
+  target.client.send(
+      probe_of(target.endpoint), [this, &target](const Result<wire::Bytes>& payload) {
+        record(target, payload ? versions_in(*payload) : payload.error());
+        target.next_probe.start(options_.probe_interval, [this, &target] { probe(target); });
+      });
 }
 
 void Directory::record(Target& target, Result<VersionTable> versions) {
-  const Health before = std::exchange(target.health, versions ? Health::Working : Health::Failing);
-  if (!versions) {
-    if (before != Health::Failing) {
-      log_->info("Relaying on listener {} passes over broker {}: {}", listener_, target.id,
-                 versions.error().message);
+  const Health before = target.health;
+  const Endpoint& endpoint = target.endpoint;
+  if (versions) {
+    target.health = Health::Working;
+    target.versions = *std::move(versions);
+    if (before >= Health::Failing) {
+      log_->info("Relaying can use listener {} of broker {}", endpoint.listener, target.id);
     }
-    return;
-  }
-  target.versions = *std::move(versions);
-  if (before == Health::Failing) {
-    log_->info("Relaying on listener {} can use broker {}", listener_, target.id);
+  } else if (versions.error().code == regents_answer) {
+    target.health = Health::IsRegent;
+    if (before != Health::IsRegent) {
+      log_->warn("Broker {} advertises {}://{}:{}, where a Regent listens. Nothing is relayed "
+                 "there; mend that broker's advertised.listeners",
+                 target.id, endpoint.listener, endpoint.host, endpoint.port);
+    }
+  } else if (before < Health::Failing) {
+    target.health = Health::Failing;
+    log_->info("Relaying passes over listener {} of broker {}: {}", endpoint.listener, target.id,
+               versions.error().message);
   }
 }
 

@@ -14,6 +14,13 @@ namespace {
 /// After a failed accept, as when the process is out of descriptors.
 constexpr std::chrono::seconds accept_pause{1};
 
+/// A connection that is to close gets this long for the answer that it awaits.
+constexpr std::chrono::seconds last_answer_patience{1};
+
+/// A peer can cause a warning as often as it can connect.
+constexpr std::size_t warnings_per_period = 20;
+constexpr std::chrono::minutes warning_period{1};
+
 /// The kinds of connection. Of the last, none gives its place up.
 enum class Standing : std::uint8_t { IdleClient, WaitingClient, IdleBroker, WaitingBroker };
 
@@ -25,7 +32,8 @@ public:
 
   Connection(Listener& listener, Stream stream)
       : listener_(&listener), stream_(std::move(stream)), peer_(stream_.peer()),
-        service_(listener.open_()), idle_timer_(*listener.reactor_) {}
+        service_(listener.open_()), idle_timer_(*listener.reactor_),
+        last_answer_timer_(*listener.reactor_) {}
 
   /// Does all that can be done now. The connection may be gone when it returns.
   void advance() {
@@ -42,6 +50,8 @@ public:
       }
     }
 
+    dispatch();
+
     const ConnectionLimits& limits = listener_->limits_;
     if (!reading_ && !ending_ && turns_.size() < limits.requests_in_flight &&
         bytes_in_flight_ < limits.bytes_in_flight) {
@@ -57,6 +67,23 @@ public:
     account();
   }
 
+  /// Closes it once the request in hand has been answered: its sender would otherwise send again
+  /// what has taken effect. The connection may be gone when it returns.
+  void wind_down() {
+    if (std::exchange(winding_down_, true)) {
+      return;
+    }
+    const Error cause{ErrorCode::NetworkException, "this node has left the role, or is stopping"};
+    ending_ = true;
+    if (next_turn_ == first_turn_ + turns_.size()) {
+      turns_.emplace_back();
+    }
+    turns_.at(next_turn_ - first_turn_).answer = cause;
+    last_answer_timer_.start(last_answer_patience, [this, cause] { close(cause); });
+    advance();
+  }
+  [[nodiscard]] bool is_winding_down() const { return winding_down_; }
+
   [[nodiscard]] Standing standing() const {
     if (is_brokers_) {
       return turns_.empty() ? Standing::IdleBroker : Standing::WaitingBroker;
@@ -71,9 +98,9 @@ public:
     const bool is_routine = cause.code == ErrorCode::NetworkException ||
                             cause.code == ErrorCode::RequestTimedOut ||
                             cause.code == ErrorCode::BrokerNotAvailable;
-    listener_->log_->log(is_routine ? spdlog::level::debug : spdlog::level::warn,
-                         "Closed the connection from {} to listener {}: {}", peer_,
-                         listener_->name_, cause.message);
+    const std::string line = fmt::format("Closed the connection from {} to listener {}: {}", peer_,
+                                         listener_->name_, cause.message);
+    is_routine ? listener_->log_->debug(line) : listener_->warn(line);
     listener_->bytes_held_ -= std::exchange(bytes_held_, 0);
     const auto last_owner = listener_->connections_.extract(this);
   }
@@ -83,6 +110,8 @@ private:
   struct Turn {
     std::size_t bytes = 0;
     std::size_t reply_bytes = 0;
+    /// Until it is dispatched.
+    Request request;
     std::optional<Result<wire::Payload>> answer;
   };
 
@@ -103,7 +132,13 @@ private:
       bytes_arriving_ = 0;
       auto header = payload ? wire::decode_request_header(*payload) : payload.error();
       if (header) {
-        dispatch({*std::move(header), std::make_shared<const wire::Bytes>(*std::move(payload))});
+        const std::size_t bytes = payload->size();
+        bytes_in_flight_ += bytes;
+        is_brokers_ = is_from_broker(header->key);
+        turns_.push_back({.bytes = bytes,
+                          .request = {*std::move(header),
+                                      std::make_shared<const wire::Bytes>(*std::move(payload))}});
+        dispatch();
       } else {
         ending_ = true;
         turns_.push_back({.answer = header.error()});
@@ -119,17 +154,21 @@ private:
     stream_.read(on_read, on_progress);
   }
 
-  void dispatch(const Request& request) {
-    const std::uint64_t number = first_turn_ + turns_.size();
-    turns_.push_back({.bytes = request.payload->size()});
-    bytes_in_flight_ += request.payload->size();
-    is_brokers_ = is_from_broker(request.header.key);
-
+  /// One at a time, so that they take effect in their order, and none after one that has failed.
+  void dispatch() {
+    const std::size_t place = next_turn_ - first_turn_;
+    if (serving_ || place == turns_.size() || turns_[place].answer) {
+      return;
+    }
+    serving_ = true;
+    const std::uint64_t number = next_turn_++;
+    const Request request = std::exchange(turns_[place].request, {});
     service_(request, [reactor = listener_->reactor_->shared_from_this(), weak = weak_from_this(),
                        number](Result<wire::Payload> answer) {
       reactor->post([weak, number, answer = std::move(answer)] {
         if (const auto self = weak.lock()) {
           self->ending_ = self->ending_ || !answer;
+          self->serving_ = !answer;
           Turn& turn = self->turns_.at(number - self->first_turn_);
           turn.answer = answer;
           turn.reply_bytes = answer ? answer->size() : 0;
@@ -165,10 +204,13 @@ private:
   std::string peer_;
   Service service_;
   Timer idle_timer_;
+  Timer last_answer_timer_;
   Clock::time_point active_at_;
 
   std::deque<Turn> turns_;
   std::uint64_t first_turn_ = 0;
+  /// The first that has not been dispatched.
+  std::uint64_t next_turn_ = 0;
   std::size_t bytes_in_flight_ = 0;
   std::size_t bytes_arriving_ = 0;
   std::size_t reply_bytes_ = 0;
@@ -177,7 +219,9 @@ private:
   /// By its latest request.
   bool is_brokers_ = false;
   bool reading_ = false;
+  bool serving_ = false;
   bool writing_ = false;
+  bool winding_down_ = false;
   /// One of the turns will close the connection.
   bool ending_ = false;
 };
@@ -185,7 +229,7 @@ private:
 Listener::Listener(Reactor& reactor, std::shared_ptr<spdlog::logger> log, std::string name,
                    Acceptor acceptor, ConnectionLimits limits)
     : reactor_(&reactor), log_(std::move(log)), name_(std::move(name)),
-      acceptor_(std::move(acceptor)), limits_(limits), pause_(reactor) {}
+      acceptor_(std::move(acceptor)), limits_(limits), pause_(reactor), warning_timer_(reactor) {}
 
 Listener::~Listener() = default;
 
@@ -195,14 +239,40 @@ void Listener::serve(std::function<Service()> open) {
 }
 
 void Listener::close_connections() {
-  connections_.clear();
-  bytes_held_ = 0;
+  std::vector<std::weak_ptr<Connection>> all;
+  all.reserve(connections_.size());
+  for (const auto& [key, connection] : connections_) {
+    all.push_back(connection);
+  }
+  for (const auto& each : all) {
+    if (const auto connection = each.lock()) {
+      connection->wind_down();
+    }
+  }
+}
+
+bool Listener::owes_last_answers() const {
+  return std::ranges::any_of(connections_,
+                             [](const auto& entry) { return entry.second->is_winding_down(); });
+}
+
+void Listener::warn(const std::string& line) {
+  if (warnings_ == 0) {
+    warning_timer_.start(warning_period, [this] {
+      if (const std::size_t count = std::exchange(warnings_, 0); count > warnings_per_period) {
+        log_->warn("Listener {} left out {} of the last minute's {} warnings", name_,
+                   count - warnings_per_period, count);
+      }
+    });
+  }
+  log_->log(++warnings_ <= warnings_per_period ? spdlog::level::warn : spdlog::level::debug, line);
 }
 
 void Listener::accept() {
   acceptor_.accept([this](Result<Stream> stream) {
     if (!stream) {
-      log_->warn("Listener {} cannot accept a connection: {}", name_, stream.error().message);
+      warn(
+          fmt::format("Listener {} cannot accept a connection: {}", name_, stream.error().message));
       pause_.start(accept_pause, [this] { accept(); });
       return;
     }
@@ -213,8 +283,8 @@ void Listener::accept() {
 
 void Listener::admit(Stream stream) {
   if (connections_.size() >= limits_.connections && !make_room()) {
-    log_->warn("Listener {} refused {}: all of its {} connections are busy", name_, stream.peer(),
-               limits_.connections);
+    warn(fmt::format("Listener {} refused {}: all of its {} connections are busy", name_,
+                     stream.peer(), limits_.connections));
     return;
   }
   const auto connection = std::make_shared<Connection>(*this, std::move(stream));

@@ -10,8 +10,8 @@
 
 namespace regent::network {
 
-/// One bound port and its connections, on the reactor's thread. It reads requests, keeps the
-/// replies in their order and enforces the limits. What a request means is the Service's business.
+/// One bound port and its connections, on the reactor's thread. It reads requests, has them
+/// served in their order and enforces the limits. What a request means is the Service's business.
 class Listener {
 public:
   Listener(Reactor& reactor, std::shared_ptr<spdlog::logger> log, std::string name,
@@ -24,7 +24,9 @@ public:
 
   /// `open` is called for each connection.
   void serve(std::function<Service()> open);
+  /// One that awaits an answer gets that first, if it comes soon.
   void close_connections();
+  [[nodiscard]] bool owes_last_answers() const;
 
 private:
   class Connection;
@@ -33,6 +35,7 @@ private:
   void admit(Stream stream);
   [[nodiscard]] bool make_room();
   void shed_bytes();
+  void warn(const std::string& line);
 
   Reactor* reactor_;
   std::shared_ptr<spdlog::logger> log_;
@@ -40,6 +43,9 @@ private:
   Acceptor acceptor_;
   ConnectionLimits limits_;
   Timer pause_;
+  Timer warning_timer_;
+  /// In the present period.
+  std::size_t warnings_ = 0;
   std::function<Service()> open_;
   std::size_t bytes_held_ = 0;
   std::map<const Connection*, std::shared_ptr<Connection>> connections_;

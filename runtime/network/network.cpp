@@ -9,7 +9,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <atomic>
 #include <list>
+#include <thread>
 
 namespace regent::network {
 
@@ -41,8 +43,8 @@ Gateway::behavior_type gateway_actor(Gateway::pointer self, CallHandler handler)
   }};
 }
 
-/// A connection may take a second descriptor for its relay, and a third of them all is left for
-/// ZooKeeper and the links to the brokers. Without that, clients could cut the controller off.
+/// Two thirds of the descriptors are left for ZooKeeper, the connections to the brokers and the
+/// host program. Without that, clients could cut the controller off.
 void fit_to_descriptors(ServerSetup& setup, spdlog::logger& log) {
   rlimit descriptors{};
   if (setup.listeners.empty() || ::getrlimit(RLIMIT_NOFILE, &descriptors) != 0) {
@@ -62,10 +64,14 @@ class ServerCore {
 public:
   ServerCore(Reactor& reactor, std::shared_ptr<spdlog::logger> log, ServerSetup setup)
       : reactor_(&reactor), log_(std::move(log)), setup_(std::move(setup)),
-        node_{.id = setup_.id, .admission = std::make_shared<Admission>(setup_.calls)} {}
+        directory_(reactor, log_, setup_), relay_(reactor, directory_, setup_.relay),
+        node_{.id = setup_.id,
+              .admission = std::make_shared<Admission>(setup_.calls),
+              .directory = &directory_,
+              .relay = &relay_} {}
 
   void add_listener(const std::string& name, Acceptor acceptor) {
-    ports_.emplace_back(*this, name, std::move(acceptor));
+    listeners_.emplace_back(*reactor_, log_, name, std::move(acceptor), setup_.limits);
   }
 
   void serve(std::shared_ptr<Owned<Gateway>> gateway) {
@@ -75,41 +81,36 @@ public:
     node_.call = [gateway = std::move(gateway)](Call call, auto on_reply) {
       compat::post(**gateway, ForwardedCall{std::move(call), std::move(on_reply)});
     };
-    for (Port& port : ports_) {
-      port.listener.serve(
-          [this, &port] { return open_session(*reactor_, node_, port.directory, setup_.relay); });
+    for (Listener& listener : listeners_) {
+      listener.serve([this, &listener] { return open_session(*reactor_, node_, listener.name()); });
     }
   }
 
   void set_members(const Membership& members) {
-    for (Port& port : ports_) {
-      port.directory.update(members);
-    }
+    directory_.update(members);
+    relay_.follow_directory();
   }
 
   void set_active(bool active) {
     if (std::exchange(node_.active, active) && !active) {
-      for (Port& port : ports_) {
-        port.listener.close_connections();
-      }
+      close_connections();
     }
   }
 
+  void close_connections() { std::ranges::for_each(listeners_, &Listener::close_connections); }
+
+  [[nodiscard]] bool owes_last_answers() const {
+    return std::ranges::any_of(listeners_, &Listener::owes_last_answers);
+  }
+
 private:
-  struct Port {
-    Port(const ServerCore& core, const std::string& name, Acceptor acceptor)
-        : directory(*core.reactor_, core.log_, name, core.setup_),
-          listener(*core.reactor_, core.log_, name, std::move(acceptor), core.setup_.limits) {}
-
-    Directory directory;
-    Listener listener;
-  };
-
   Reactor* reactor_;
   std::shared_ptr<spdlog::logger> log_;
   ServerSetup setup_;
+  Directory directory_;
+  Relay relay_;
   Node node_;
-  std::list<Port> ports_;
+  std::list<Listener> listeners_;
 };
 
 } // namespace
@@ -153,6 +154,18 @@ void Server::set_active(bool active) const {
 }
 
 void Server::stop() const {
+  // A controller's last answers are still on their way when it reports that it has stopped.
+  constexpr int max_pauses = 50;
+  state_->core.post([](auto& core) { core.close_connections(); });
+  for (int pauses = 0; pauses < max_pauses; ++pauses) {
+    const auto owes = std::make_shared<std::atomic<bool>>(false);
+    state_->core.post([owes](auto& core) { *owes = core.owes_last_answers(); });
+    state_->core.flush();
+    if (!*owes) {
+      break;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
   state_->core.end();
 }
 

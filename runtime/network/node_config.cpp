@@ -5,6 +5,7 @@
 #include "runtime/network/session.hpp"
 
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 
 #include <algorithm>
 
@@ -82,7 +83,7 @@ void split(Session& session, const Request& request, const Respond& respond, con
     respond(rest.error());
   } else {
     const auto payload = wire::request_payload(Message::api, header, {.head = *std::move(rest)});
-    session.relay.forward(
+    session.relay(
         {header, std::make_shared<const wire::Bytes>(payload.joined())},
         [header, own = std::move(own), respond](const Result<wire::Bytes>& reply) {
           const auto body =
@@ -96,8 +97,47 @@ void split(Session& session, const Request& request, const Respond& respond, con
 Error unalterable(const Node& node) {
   return failure(
       ErrorCode::InvalidRequest,
-      "Node {} is a Regent controller, not a broker: it takes its settings when it starts.",
+      "Node {} is a Regent controller, not a broker: it holds no replicas, and takes its settings "
+      "when it starts.",
       node.id);
+}
+
+/// The reassignment tool begins a throttled plan by listing each new replica, as PARTITION:BROKER,
+/// in its topic's config.
+bool throttles_move_to(BrokerId node,
+                       const wire::IncrementalAlterConfigsRequest::Resource& resource) {
+  constexpr std::int8_t set = 0;
+  const std::string suffix = fmt::format(":{}", node);
+  return std::ranges::any_of(resource.configs, [&](const auto& config) {
+    if (config.key != "follower.replication.throttled.replicas" || config.operation != set ||
+        !config.value) {
+      return false;
+    }
+    const std::vector<std::string> replicas = absl::StrSplit(*config.value, ',');
+    return std::ranges::any_of(replicas, [&](const auto& each) { return each.ends_with(suffix); });
+  });
+}
+
+/// Such a plan will be refused. Refusing its first step, whole, leaves no throttles behind.
+std::optional<wire::IncrementalAlterConfigsResponse> refusal_of_plan(const Request& request,
+                                                                     BrokerId node) {
+  const auto message = decode_request<wire::IncrementalAlterConfigsRequest>(request);
+  if (!message ||
+      std::ranges::none_of(message->resources, std::bind_front(throttles_move_to, node))) {
+    return std::nullopt;
+  }
+  const std::string cause =
+      fmt::format("Node {} is a Regent controller and holds no replicas. Take "
+                  "it out of the plan; no throttle has been set.",
+                  node);
+  wire::IncrementalAlterConfigsResponse response;
+  for (const auto& resource : message->resources) {
+    response.resources.push_back({.error = ErrorCode::InvalidReplicaAssignment,
+                                  .message = cause,
+                                  .type = resource.type,
+                                  .name = resource.name});
+  }
+  return response;
 }
 
 } // namespace
@@ -112,6 +152,10 @@ void alter_configs(Session& session, const Request& request, const Respond& resp
 }
 
 void incremental_alter_configs(Session& session, const Request& request, const Respond& respond) {
+  if (const auto refusal = refusal_of_plan(request, session.node->id)) {
+    respond(encode_response(request.header, *refusal));
+    return;
+  }
   split<wire::IncrementalAlterConfigsRequest, wire::IncrementalAlterConfigsResponse>(
       session, request, respond, unalterable(*session.node));
 }

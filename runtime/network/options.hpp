@@ -22,7 +22,8 @@ struct ConnectionLimits {
   /// Per listener. One more takes the place of another, and is refused only if all are brokers'
   /// and await an answer. A server lowers this to what the process's descriptors allow.
   std::size_t connections = 4096;
-  /// Per connection. No more is read from it until a reply has been written.
+  /// Read ahead on one connection, whose requests are served one at a time. No more is read from it
+  /// until a reply has been written.
   std::size_t requests_in_flight = 16;
   /// Of requests read and not yet answered, per connection. The last one read may pass it.
   std::size_t bytes_in_flight = std::size_t{16} << 20U;
@@ -41,6 +42,8 @@ struct CallLimits {
   std::size_t bytes = std::size_t{256} << 20U;
   /// A caller's own timeout is cut to this.
   std::chrono::milliseconds longest_wait{600'000};
+  /// One of Kafka's requests waits this long for room. Then its connection is closed.
+  std::chrono::milliseconds wait_for_room{30'000};
 };
 
 struct RelayOptions {
@@ -50,6 +53,8 @@ struct RelayOptions {
   std::chrono::milliseconds probe_timeout{3'000};
   /// For the reply to a relayed request, from a broker that goes on answering probes.
   std::chrono::milliseconds request_timeout{330'000};
+  /// All clients share them. Requests that a broker may hold for long get half.
+  std::size_t connections_per_broker = 4;
 };
 
 struct ServerSetup {

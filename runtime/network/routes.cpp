@@ -35,8 +35,26 @@ RouteEntry answered_by(Response (*answer)(const Node&, const Message&)) {
           }};
 }
 
-void call_controller(const wire::Api& api, const Node& node, const Request& request,
+/// Kafka has no error that all its clients retry for all requests. So one that finds the controller
+/// full waits, as it would at a broker, and at last loses its connection, which they do retry.
+void wait_for_room(Session& session, Admission::Ticket ticket, std::chrono::milliseconds left,
+                   const Respond& respond, const Task& then) {
+  constexpr std::chrono::milliseconds pause{100};
+  session.room_timer.start(pause, [&session, ticket, left = left - pause, respond, then] {
+    const Error refusal = session.node->admission->check_room(ticket);
+    if (!refusal) {
+      then();
+    } else if (left.count() <= 0) {
+      respond(refusal);
+    } else {
+      wait_for_room(session, ticket, left, respond, then);
+    }
+  });
+}
+
+void call_controller(const wire::Api& api, Session& session, const Request& request,
                      const Respond& respond) {
+  const Node& node = *session.node;
   const auto body = wire::request_body(api, *request.payload);
   auto call = body ? wire::decode_call(api.key, request.header.version, *body) : body.error();
   if (!call) {
@@ -44,7 +62,18 @@ void call_controller(const wire::Api& api, const Node& node, const Request& requ
     return;
   }
   const auto ticket = node.admission->admit(api.key, request.payload->size(), *call);
-  const auto answer = [&api, asked = std::make_shared<const Call>(*call), header = request.header,
+  if (!ticket && ticket.error().code == ErrorCode::OperationNotAttempted &&
+      !wire::is_regents_own(api.key)) {
+    // It is decoded again later: only its bytes, which the listener counts, are kept meanwhile.
+    wait_for_room(
+        session, Admission::weigh(api.key, request.payload->size(), *call),
+        node.admission->limits().wait_for_room, respond,
+        [&api, &session, request, respond] { call_controller(api, session, request, respond); });
+    return;
+  }
+  auto kept = ticket ? std::make_shared<const Call>(*call)
+                     : std::make_shared<const Call>(std::exchange(*call, {}));
+  const auto answer = [&api, asked = std::move(kept), header = request.header,
                        respond](const Reply& reply) {
     auto bytes = wire::encode_reply(*asked, reply, header.version);
     respond(bytes ? Result<wire::Payload>(wire::response_payload(api, header, *std::move(bytes)))
@@ -64,7 +93,7 @@ void call_controller(const wire::Api& api, const Node& node, const Request& requ
 /// A request that the controller answers.
 RouteEntry called(const wire::Api& api) {
   return {api, [&api](Session& session, const Request& request, const Respond& respond) {
-            call_controller(api, *session.node, request, respond);
+            call_controller(api, session, request, respond);
           }};
 }
 
@@ -109,8 +138,12 @@ void api_versions(Session& session, const Request& request, const Respond& respo
     respond(message.error());
     return;
   }
+  if (request.header.client_id == probe_client_id) {
+    respond(encode_response(request.header, wire::ApiVersionsResponse{regents_answer}));
+    return;
+  }
   wire::ApiVersionsResponse response;
-  for (const auto& [key, versions] : offered_versions(*session.directory)) {
+  for (const auto& [key, versions] : offered_versions(*session.node->directory)) {
     response.ranges.push_back({key, versions.min, versions.max});
   }
   respond(encode_response(request.header, response));
@@ -213,7 +246,7 @@ const std::map<wire::ApiKey, RouteEntry>& route_table() {
 } // namespace
 
 void relay_unchanged(Session& session, const Request& request, const Respond& respond) {
-  session.relay.forward(request, [respond](Result<wire::Bytes> reply) {
+  session.relay(request, [respond](Result<wire::Bytes> reply) {
     if (reply) {
       respond(wire::Payload{.tail = std::make_shared<const wire::Bytes>(*std::move(reply))});
     } else {
@@ -222,9 +255,8 @@ void relay_unchanged(Session& session, const Request& request, const Respond& re
   });
 }
 
-Service open_session(Reactor& reactor, const Node& node, Directory& directory,
-                     RelayOptions options) {
-  const auto session = std::make_shared<Session>(reactor, node, directory, options);
+Service open_session(Reactor& reactor, const Node& node, const std::string& listener) {
+  const auto session = std::make_shared<Session>(reactor, node, listener);
   return [session](const Request& request, const Respond& respond) {
     const auto entry = route_table().find(request.header.key);
     if (entry == route_table().end()) {

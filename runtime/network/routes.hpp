@@ -14,12 +14,13 @@ struct Node {
   bool active = false;
   /// Never null. Replies that outlast the server share it.
   std::shared_ptr<Admission> admission;
+  const Directory* directory = nullptr;
+  Relay* relay = nullptr;
   /// Asks the controller. The reply comes on any thread.
   std::function<void(Call, std::function<void(const Reply&)>)> call;
 };
 
-/// Serves one connection. The arguments outlive it.
-[[nodiscard]] Service open_session(Reactor& reactor, const Node& node, Directory& directory,
-                                   RelayOptions options);
+/// Serves one connection to `listener`. The reactor and the node outlive it.
+[[nodiscard]] Service open_session(Reactor& reactor, const Node& node, const std::string& listener);
 
 } // namespace regent::network

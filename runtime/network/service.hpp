@@ -25,7 +25,8 @@ struct Request {
 /// once the replies before it have been written.
 using Respond = std::function<void(Result<wire::Payload>)>;
 
-/// Serves one connection, on the reactor's thread, and is destroyed with it.
+/// Serves one connection, on the reactor's thread, and is destroyed with it. It gets a request only
+/// when it has answered the one before, as a broker does.
 using Service = std::function<void(const Request&, const Respond&)>;
 
 } // namespace regent::network

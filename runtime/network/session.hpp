@@ -7,12 +7,18 @@
 namespace regent::network {
 
 struct Session {
-  Session(Reactor& reactor, const Node& own, Directory& brokers, RelayOptions options)
-      : node(&own), directory(&brokers), relay(reactor, brokers, options) {}
+  Session(Reactor& reactor, const Node& own, const std::string& listener)
+      : node(&own), sender(std::make_shared<Relay::Sender>(Relay::Sender{listener})),
+        room_timer(reactor) {}
+
+  void relay(Request request, Client::OnReply on_reply) const {
+    node->relay->forward(sender, std::move(request), std::move(on_reply));
+  }
 
   const Node* node;
-  const Directory* directory;
-  Relay relay;
+  std::shared_ptr<Relay::Sender> sender;
+  /// Runs while a call waits for admission.
+  Timer room_timer;
 };
 
 template <class Message>

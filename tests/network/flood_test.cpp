@@ -1,7 +1,10 @@
 // The limits on what all connections together may hold, and that brokers get through a flood.
+#include "messages/limits.hpp"
 #include "messages/wire/schemas/brokers.hpp"
+#include "messages/wire/schemas/partitions.hpp"
 #include "messages/wire/schemas/regent.hpp"
 #include "runtime/network/admission.hpp"
+#include "runtime/network/gate.hpp"
 #include "tests/network/server_world.hpp"
 #include "tests/support/eventually.hpp"
 
@@ -135,6 +138,58 @@ TEST_CASE_METHOD(FloodWorld, "past the calls in hand, clients are refused and br
   REQUIRE(serves_broker(connect(1)));
   REQUIRE(flood[2].receive());
   const Peer admitted = waiting_client();
+}
+
+TEST_CASE_METHOD(FloodWorld, "a Kafka client that finds the controller full waits for room") {
+  start({}, {}, {.calls = 1});
+  const Peer first = waiting_client();
+  const Peer second = connect();
+  second.send(payload_of(wire::ElectLeadersRequest{}, 2));
+  CHECK_FALSE(eventually([&] { return *calls > 1; }, std::chrono::milliseconds(200)));
+  REQUIRE(serves_broker(connect()));
+  CHECK(eventually([&] { return *calls == 3; }));
+}
+
+TEST_CASE_METHOD(FloodWorld, "a Kafka client that finds no room in time loses its connection") {
+  start({}, {}, {.calls = 1, .wait_for_room = std::chrono::milliseconds(1)});
+  const Peer first = waiting_client();
+  const Peer second = connect();
+  second.send(payload_of(wire::ElectLeadersRequest{}, 2));
+  CHECK_FALSE(second.receive());
+  CHECK_THAT(warnings().at(0), Catch::Contains("limit of 1 requests"));
+  CHECK(*calls == 1);
+}
+
+TEST_CASE_METHOD(FloodWorld, "a request that names too many partitions is refused without rows") {
+  start();
+  wire::ElectLeadersRequest election;
+  election.topics.emplace().push_back(
+      {"t", std::vector<PartitionId>(max_partitions_per_request + 1)});
+  const auto refusal = ask<wire::ElectLeadersResponse>(election, 2);
+  CHECK(refusal.error == ErrorCode::PolicyViolation);
+  CHECK(refusal.topics.empty());
+  CHECK(*calls == 0);
+}
+
+TEST_CASE_METHOD(FloodWorld, "calls from the same process have the same limits") {
+  start();
+  const CallHandler gate = network::spawn_gate(system, *controller, {.calls = 1});
+  const caf::scoped_actor self(system);
+  const auto code_of = [&](Call call) {
+    ErrorCode code = ErrorCode::UnknownServerError;
+    compat::request(self, std::chrono::milliseconds(patience), gate, std::move(call))
+        .receive(
+            [&](const Reply& reply) {
+              const auto* error = std::get_if<Error>(&reply.response);
+              code = error != nullptr ? error->code : ErrorCode::None;
+            },
+            [](const caf::error&) {});
+    return code;
+  };
+  compat::post(gate, Call{DescribeCluster{}});
+  CHECK(code_of({DescribeCluster{}}) == ErrorCode::OperationNotAttempted);
+  CHECK(code_of({AllocateProducerIds{}}) == ErrorCode::None);
+  CHECK(*calls == 2);
 }
 
 TEST_CASE("a call weighs what it takes in memory, and may pass the limit only alone") {

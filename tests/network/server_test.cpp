@@ -79,6 +79,47 @@ TEST_CASE_METHOD(ServerWorld, "a deposed server closes its connections and takes
   CHECK(is_served(connect()));
 }
 
+TEST_CASE_METHOD(ServerWorld, "a deposed server gives the answer in hand, and serves no more") {
+  start();
+  server->set_active(true);
+  const Peer peer = connect();
+  peer.send(held_call(1));
+  peer.send(held_call(2));
+  REQUIRE(eventually([&] { return *calls == 1; }));
+  server->set_active(false);
+  REQUIRE(is_served(connect()));
+  CHECK(next_correlation(peer) == 1);
+  CHECK_FALSE(peer.receive());
+  CHECK(*calls == 2);
+}
+
+TEST_CASE_METHOD(ServerWorld, "a peer cannot fill the log") {
+  start();
+  for (int round = 0; round < 30; ++round) {
+    CHECK(answerer(connect(), ApiKey::LeaderAndIsr) == "closed");
+  }
+  CHECK(warnings().size() == 20);
+}
+
+TEST_CASE_METHOD(ServerWorld, "a throttled plan that names the node sets no throttle") {
+  start();
+  const FakeBroker broker(1);
+  set_brokers({broker.info()});
+  const auto throttle = [](const std::string& topic, const std::string& replicas) {
+    return wire::IncrementalAlterConfigsRequest::Resource{
+        wire::ResourceType::Topic,
+        topic,
+        {{"follower.replication.throttled.replicas", 0, replicas}}};
+  };
+  const wire::IncrementalAlterConfigsRequest plan{
+      {throttle("a", "0:2"), throttle("b", "0:900,1:3")}};
+  const auto rows = ask<wire::IncrementalAlterConfigsResponse>(plan, 1).resources;
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].error == ErrorCode::InvalidReplicaAssignment);
+  CHECK_THAT(rows[1].message.value_or(""), Contains("Node 900") && Contains("out of the plan"));
+  CHECK(broker.requests().empty());
+}
+
 TEST_CASE_METHOD(ServerWorld, "a controller that has ended is not the controller") {
   start();
   controller = {};
@@ -211,7 +252,7 @@ TEST_CASE_METHOD(ServerWorld, "requests are relayed unchanged, on their own list
   CHECK(answerer(connect()) == "closed");
 }
 
-TEST_CASE_METHOD(ServerWorld, "replies keep the order of their requests") {
+TEST_CASE_METHOD(ServerWorld, "requests take effect, and are answered, in their order") {
   start();
   const FakeBroker broker(1, [](const Peer& peer, const wire::Bytes& request) {
     if (wire::decode_request_header(request)->key != ApiKey::Produce) {
@@ -226,11 +267,13 @@ TEST_CASE_METHOD(ServerWorld, "replies keep the order of their requests") {
       payload_of(wire::ProduceOpening{.acks = 0}, GENERATE(as<wire::Version>{}, 2, 8, 11), 2));
   peer.send(opaque_request(ApiKey::Metadata, 3));
   peer.send(payload_of(wire::ListGroupsRequest{}, 0, 4));
-  REQUIRE(eventually([&] { return broker.requests().size() == 2; }));
+  REQUIRE(eventually([&] { return *calls == 1; }));
+  CHECK_FALSE(eventually([&] { return !broker.requests().empty(); }, 100ms));
   REQUIRE(is_served(connect()));
   CHECK(next_correlation(peer) == 1);
   CHECK(next_correlation(peer) == 3);
   CHECK(next_correlation(peer) == 4);
+  CHECK(broker.requests().size() == 2);
 }
 
 TEST_CASE_METHOD(ServerWorld, "the relay gets round a broker that is dead or frozen") {
@@ -308,19 +351,21 @@ TEST_CASE_METHOD(ServerWorld, "a bad frame closes its own connection, with one w
 }
 
 TEST_CASE_METHOD(ServerWorld, "no more is read from a connection that has enough in flight") {
-  start(GENERATE(ConnectionLimits{.requests_in_flight = 2},
-                 ConnectionLimits{.bytes_in_flight = held_call().size() + 1}));
+  // A third request would pass the listener's bytes, and cost the connection.
+  constexpr std::size_t padding = 1000;
+  ConnectionLimits limits = GENERATE(ConnectionLimits{.requests_in_flight = 2},
+                                     ConnectionLimits{.bytes_in_flight = 2 * padding});
+  limits.bytes_held = 3 * padding;
+  start(limits);
   const Peer peer = connect();
   for (int correlation = 0; correlation < 3; ++correlation) {
-    peer.send(held_call(correlation));
+    peer.send(held_call(correlation) + wire::Bytes(padding, 0));
   }
-  REQUIRE(eventually([&] { return *calls >= 2; }));
-  CHECK_FALSE(eventually([&] { return *calls > 2; }, 100ms));
+  CHECK_FALSE(eventually([&] { return !warnings().empty(); }, 100ms));
 
-  REQUIRE(is_served(connect()));
-  REQUIRE(eventually([&] { return *calls == 4; }));
-  REQUIRE(is_served(connect()));
   for (int correlation = 0; correlation < 3; ++correlation) {
+    REQUIRE(eventually([&] { return *calls == (2 * correlation) + 1; }));
+    REQUIRE(is_served(connect()));
     CHECK(next_correlation(peer) == correlation);
   }
 }
