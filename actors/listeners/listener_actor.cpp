@@ -61,12 +61,14 @@ private:
 
   void report(bool refused) {
     const bool changed = std::exchange(refused_, refused) != refused;
-    if (changed) {
+    // A module's trouble is that module's fault, which its event brings to light.
+    const bool of_module = !spec_.module.empty();
+    if (changed && !of_module) {
       compat::send(self_, wiring_.controller,
                    Event{event::WatchRefused{spec_.path, refused}, wiring_.term});
     }
     // A term serves on without one of its own paths. The role's and the brokers' it cannot spare.
-    if (!refused || (changed && wiring_.term == any_term)) {
+    if (!refused || (changed && (of_module || wiring_.term == any_term))) {
       compat::send(self_, wiring_.controller, Event{spec_.event, wiring_.term, spec_.module});
     }
     if (refused && !std::exchange(poll_scheduled_, true)) {
