@@ -59,12 +59,17 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 std::vector<std::string_view> parse_list(std::string_view text) {
   std::vector<std::string_view> items;
-  if (trim(text).empty()) {
+  text = trim(text);
+  if (text.empty()) {
     return items;
   }
   for (std::size_t start = 0; start <= text.size();) {
     const auto end = std::min(text.find(',', start), text.size());
-    items.push_back(trim(text.substr(start, end - start)));
+    // Beside a comma Kafka passes over white space only, and not over other control characters.
+    constexpr std::string_view white = " \t\n\v\f\r";
+    auto item = text.substr(start, end - start);
+    item.remove_prefix(std::min(item.find_first_not_of(white), item.size()));
+    items.push_back(item.substr(0, item.find_last_not_of(white) + 1));
     start = end + 1;
   }
   return items;

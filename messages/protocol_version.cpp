@@ -40,8 +40,9 @@ bool names_release(std::string_view text, const KafkaRelease& release) {
     }
     text.remove_prefix(mark.size() + 1);
   }
-  // A patch level has no bearing on the protocol.
-  return text.empty() || text.starts_with('.');
+  // A patch level has no bearing on the protocol, but Kafka refuses dots that none follows.
+  return text.empty() ||
+         (text.starts_with('.') && text.find_first_not_of('.') != std::string_view::npos);
 }
 
 } // namespace

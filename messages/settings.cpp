@@ -254,6 +254,14 @@ Settings resolve_settings(const ConfigMap& given, const std::vector<ConfigMap>& 
   if (told != brokers.end()) {
     settings.broker_config = *told;
   }
+  // A broker without tiered storage cannot start with a tiered topic.
+  constexpr std::string_view tiering = "remote.log.storage.system.enable";
+  for (const auto& broker : brokers) {
+    if (!broker.empty() && config::parse_bool(config::value_of(broker, tiering)) != true &&
+        settings.broker_config.contains(tiering)) {
+      settings.broker_config[std::string(tiering)] = "false";
+    }
+  }
   return settings;
 }
 

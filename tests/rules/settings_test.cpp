@@ -11,7 +11,8 @@ TEST_CASE("protocol versions are read in each of Kafka's forms") {
     CHECK(*parse_protocol_version(text) == ProtocolVersion{3, 7});
   }
   CHECK(to_string(*parse_protocol_version("0.10.2-IV0")) == "0.10");
-  for (const auto* text : {"", "3", "3.10", "2.9", "3.7-IV5", "3.7-IV", "3.7x", "4.0"}) {
+  for (const auto* text : {"", "3", "3.10", "2.9", "3.7-IV5", "3.7-IV", "3.7x", "4.0", "3.7.",
+                           "3.7..", "3.7-IV0.", "0.10.2."}) {
     CAPTURE(text);
     CHECK_FALSE(parse_protocol_version(text));
   }

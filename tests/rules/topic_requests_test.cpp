@@ -140,6 +140,16 @@ TEST_CASE("topic configs are held to their types and ranges") {
       {"leader.replication.throttled.replicas", "0:1, 1:2", "0:1,*"},
       {"follower.replication.throttled.replicas", "*", "0"},
       {"remote.log.copy.disable", "false", "true"},
+      {"cleanup.policy", "\1compact\v,\fdelete\1", "compact\1,delete"},
+      {"cleanup.policy", "compact,\r\ndelete", "compact,\37delete"},
+      {"message.format.version", "3.0.1", "3.0."},
+      {"message.format.version", "3.0.x", "3.0.\xff"},
+      {"leader.replication.throttled.replicas", "0:1,1:2,", "0:1,,1:2"},
+      {"leader.replication.throttled.replicas", "0:2147483647", "0:2147483648"},
+      {"leader.replication.throttled.replicas", "2147483647:0", "99999999999:0"},
+      {"follower.replication.throttled.replicas", " * ", ",*"},
+      {"follower.replication.throttled.replicas", "", "0:"},
+      {"segment.index.bytes", "12", "11"},
   }));
   CHECK(accepts({{key, good}}));
   CHECK_THAT(check_topic_config({{key, bad}}, {}).error().message, Catch::Contains(key));
@@ -158,6 +168,51 @@ TEST_CASE("topic configs are checked together with what they inherit") {
   CHECK_FALSE(accepts({remote, {"local.retention.ms", "3600001"}}, tiered));
   CHECK_FALSE(accepts({remote, {"local.retention.ms", "-1"}}, tiered));
   CHECK_FALSE(accepts({remote, {"cleanup.policy", "compact"}}, tiered));
+
+  const ConfigMap untiered{{"remote.log.storage.system.enable", "false"}};
+  CHECK(accepts({remote}, resolve_settings({}, {tiered, tiered}).broker_config));
+  CHECK_FALSE(accepts({remote}, resolve_settings({}, {tiered, untiered}).broker_config));
+}
+
+TEST_CASE("what a starting broker parses strictly is stored without white space") {
+  const auto stored = check_topic_config({{"message.format.version", " 3.0\n"},
+                                          {"leader.replication.throttled.replicas", "0:1 , 1:2,"},
+                                          {"follower.replication.throttled.replicas", "*,"},
+                                          {"retention.ms", " +5"}},
+                                         {});
+  CHECK(*stored == ConfigMap{{"message.format.version", "3.0"},
+                             {"leader.replication.throttled.replicas", "0:1,1:2"},
+                             {"follower.replication.throttled.replicas", "*"},
+                             {"retention.ms", " +5"}});
+}
+
+TEST_CASE("topic configs are checked together with the cluster's dynamic defaults") {
+  const std::string most_lag = "log.cleaner.max.compaction.lag.ms";
+  const auto under = [&](const std::string& dynamic) {
+    return settings_for_topics({.broker_config = {{most_lag, "2000"}}}, {{most_lag, dynamic}})
+        .broker_config;
+  };
+  CHECK(accepts({{"min.compaction.lag.ms", "1000"}}, under("1000")));
+  CHECK_FALSE(accepts({{"min.compaction.lag.ms", "1001"}}, under("1000")));
+  CHECK(accepts({{"min.compaction.lag.ms", "5000"}}, under("5000")));
+  CHECK_FALSE(accepts({{"min.compaction.lag.ms", "5000"}}, under("soon")));
+}
+
+TEST_CASE("a topic config that some broker may be too old for is refused") {
+  const auto at = [](ProtocolVersion lowest, ConfigMap told = {}) {
+    told["inter.broker.protocol.version"] = "3.9-IV0";
+    return settings_for_topics({.protocol = lowest, .broker_config = std::move(told)}, {})
+        .broker_config;
+  };
+  CHECK(accepts({{"message.format.version", "3.0-IV1"}}, at({2, 6})));
+  CHECK(accepts({{"message.format.version", "3.4"}}, at({3, 4})));
+  CHECK_FALSE(accepts({{"message.format.version", "3.5"}},
+                      at({3, 4}, {{"log.message.format.version", "3.0-IV1"}})));
+  CHECK(accepts({{"compression.lz4.level", "9"}}, at({3, 8})));
+  CHECK_FALSE(accepts({{"compression.lz4.level", "9"}}, at({3, 7})));
+  CHECK(accepts({{"compression.lz4.level", "9"}}, at({3, 7}, {{"compression.lz4.level", "9"}})));
+  CHECK_FALSE(accepts({{"message.timestamp.after.max.ms", "1"}}, at({3, 5})));
+  CHECK_FALSE(accepts({{"remote.log.copy.disable", "false"}}, at({3, 8})));
 }
 
 TEST_CASE("a topic's setting is its own, else the cluster's, else the broker's, else Kafka's") {

@@ -73,7 +73,8 @@ public:
   Creation(Term& term, const CreateTopics& request, Caller& caller, std::vector<std::string> marked,
            ConfigMap cluster_default)
       : term_(term), request_(request), caller_(caller), facts_(placement_facts(term)),
-        marked_(std::move(marked)), cluster_default_(std::move(cluster_default)) {}
+        marked_(std::move(marked)), cluster_default_(std::move(cluster_default)),
+        settings_(settings_for_topics(term.context.settings, cluster_default_)) {}
   Creation(const Creation&) = delete;
   Creation& operator=(const Creation&) = delete;
 
@@ -206,7 +207,7 @@ private:
       return already_exists(name);
     }
     auto draft =
-        draft_topic(request, facts_, context.settings, static_cast<std::uint32_t>(term_.random()));
+        draft_topic(request, facts_, settings_, static_cast<std::uint32_t>(term_.random()));
     // As in Kafka, a collision outranks a bad assignment or config, and no other error.
     if (!draft && draft.error().code != ErrorCode::InvalidReplicaAssignment &&
         draft.error().code != ErrorCode::InvalidConfig) {
@@ -247,6 +248,7 @@ private:
   PlacementFacts facts_;
   std::vector<std::string> marked_;
   ConfigMap cluster_default_;
+  Settings settings_;
   std::map<std::string, std::string> metric_names_;
   std::vector<Open> open_;
   CreateTopics::Response response_;

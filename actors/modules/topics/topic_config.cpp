@@ -2,8 +2,8 @@
 
 #include "messages/config_values.hpp"
 #include "messages/format.hpp"
-#include "messages/settings.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
@@ -81,7 +81,9 @@ Result<std::string> gzip_level(std::string_view text) {
 }
 
 Result<std::string> format_version(std::string_view text) {
-  if (!parse_protocol_version(text)) {
+  // Kafka takes anything for a patch level, even bytes that JSON cannot hold.
+  if (!parse_protocol_version(text) ||
+      !std::ranges::all_of(config::trim(text), absl::ascii_isgraph)) {
     return must_be("a version of Kafka, such as 3.0");
   }
   return std::string(config::trim(text));
@@ -96,17 +98,21 @@ Result<std::string> cleanup_policies(std::string_view text) {
   return fmt::to_string(fmt::join(items, ","));
 }
 
+/// Stricter than Kafka's check, which passes empty items and huge numbers that stop its brokers.
 Result<std::string> throttled_replicas(std::string_view text) {
   const auto is_number = [](std::string_view part) {
-    return !part.empty() && part.find_first_not_of("0123456789") == std::string_view::npos;
+    return std::ranges::all_of(part, absl::ascii_isdigit) && whole<0, int_limit>(part);
   };
   const auto is_replica = [&](std::string_view item) {
     const auto colon = item.find(':');
-    return item.empty() || (colon != std::string_view::npos && is_number(item.substr(0, colon)) &&
-                            is_number(item.substr(colon + 1)));
+    return colon != std::string_view::npos && is_number(item.substr(0, colon)) &&
+           is_number(item.substr(colon + 1));
   };
-  const auto items = config::parse_list(text);
-  if (!std::ranges::all_of(items, is_replica) && fmt::to_string(fmt::join(items, "")) != "*") {
+  auto items = config::parse_list(text);
+  while (!items.empty() && items.back().empty()) {
+    items.pop_back();
+  }
+  if (!std::ranges::all_of(items, is_replica) && (items.size() != 1 || items.front() != "*")) {
     return must_be("* or a list of PARTITION:BROKER with commas between them");
   }
   return fmt::to_string(fmt::join(items, ","));
@@ -125,7 +131,14 @@ struct TopicKey {
   std::string_view fallback;
   /// The first that is set counts.
   std::array<BrokerKey, 3> broker_keys{};
+  /// The first release of Kafka that has it, if the oldest that Regent serves has not.
+  ProtocolVersion since{};
 };
+
+constexpr std::string_view protocol_key = "inter.broker.protocol.version";
+constexpr ProtocolVersion oldest_release{3, 0};
+/// Kafka takes less, and then cannot open the log: a time index must have room for one entry.
+constexpr std::int64_t least_index_bytes = 12;
 
 constexpr std::int64_t minute_ms = 60'000;
 constexpr std::int64_t hour_ms = 60 * minute_ms;
@@ -135,10 +148,10 @@ constexpr std::string_view week_ms = "604800000";
 // clang-format off
 constexpr auto topic_keys = std::to_array<TopicKey>({
   {"cleanup.policy", cleanup_policies, "delete", {{{"log.cleanup.policy"}}}},
-  {"compression.gzip.level", gzip_level, "-1", {{{"compression.gzip.level"}}}},
-  {"compression.lz4.level", whole<1, 17>, "9", {{{"compression.lz4.level"}}}},
+  {"compression.gzip.level", gzip_level, "-1", {{{"compression.gzip.level"}}}, {3, 8}},
+  {"compression.lz4.level", whole<1, 17>, "9", {{{"compression.lz4.level"}}}, {3, 8}},
   {"compression.type", codec, "producer", {{{"compression.type"}}}},
-  {"compression.zstd.level", whole<-131'072, 22>, "3", {{{"compression.zstd.level"}}}},
+  {"compression.zstd.level", whole<-131'072, 22>, "3", {{{"compression.zstd.level"}}}, {3, 8}},
   {"delete.retention.ms", whole<0>, "86400000", {{{"log.cleaner.delete.retention.ms"}}}},
   {"file.delete.delay.ms", whole<0>, "60000", {{{"log.segment.delete.delay.ms"}}}},
   {"flush.messages", whole<1>, unlimited, {{{"log.flush.interval.messages"}}}},
@@ -154,9 +167,9 @@ constexpr auto topic_keys = std::to_array<TopicKey>({
   {"message.downconversion.enable", boolean, "true", {{{"log.message.downconversion.enable"}}}},
   {"message.format.version", format_version, "3.0-IV1", {{{"log.message.format.version"}}}},
   {"message.timestamp.after.max.ms", whole<0>, unlimited,
-   {{{"log.message.timestamp.after.max.ms"}}}},
+   {{{"log.message.timestamp.after.max.ms"}}}, {3, 6}},
   {"message.timestamp.before.max.ms", whole<0>, unlimited,
-   {{{"log.message.timestamp.before.max.ms"}}}},
+   {{{"log.message.timestamp.before.max.ms"}}}, {3, 6}},
   {"message.timestamp.difference.max.ms", whole<0>, unlimited,
    {{{"log.message.timestamp.difference.max.ms"}}}},
   {"message.timestamp.type", timestamp_type, "CreateTime", {{{"log.message.timestamp.type"}}}},
@@ -164,15 +177,16 @@ constexpr auto topic_keys = std::to_array<TopicKey>({
   {"min.compaction.lag.ms", whole<0>, "0", {{{"log.cleaner.min.compaction.lag.ms"}}}},
   {"min.insync.replicas", whole<1, int_limit>, "1", {{{"min.insync.replicas"}}}},
   {"preallocate", boolean, "false", {{{"log.preallocate"}}}},
-  {"remote.log.copy.disable", boolean, "false"},
-  {"remote.log.delete.on.disable", boolean, "false"},
+  {"remote.log.copy.disable", boolean, "false", {}, {3, 9}},
+  {"remote.log.delete.on.disable", boolean, "false", {}, {3, 9}},
   {"remote.storage.enable", boolean, "false"},
   {"retention.bytes", whole<-long_limit - 1>, "-1", {{{"log.retention.bytes"}}}},
   {"retention.ms", whole<-1>, week_ms,
    {{{"log.retention.ms"}, {"log.retention.minutes", minute_ms},
      {"log.retention.hours", hour_ms}}}},
   {"segment.bytes", whole<14, int_limit>, "1073741824", {{{"log.segment.bytes"}}}},
-  {"segment.index.bytes", whole<4, int_limit>, "10485760", {{{"log.index.size.max.bytes"}}}},
+  {"segment.index.bytes", whole<least_index_bytes, int_limit>, "10485760",
+   {{{"log.index.size.max.bytes"}}}},
   {"segment.jitter.ms", whole<0>, "0",
    {{{"log.roll.jitter.ms"}, {"log.roll.jitter.hours", hour_ms}}}},
   {"segment.ms", whole<1>, week_ms, {{{"log.roll.ms"}, {"log.roll.hours", hour_ms}}}},
@@ -218,7 +232,23 @@ EffectiveConfig in_effect(const TopicKey& key, const ConfigMap& topic,
   return {std::move(name), std::string(key.fallback), Source::Default};
 }
 
-Error check_topic_value(std::string_view name, std::string_view text) {
+/// Brokers do not tell their release. It is no older than their protocol, nor than a key they tell.
+Error check_release(const TopicKey& key, std::string_view value, const ConfigMap& broker_config) {
+  const auto protocol = parse_protocol_version(config::value_of(broker_config, protocol_key));
+  const auto release = protocol ? std::max(*protocol, oldest_release) : newest_protocol;
+  const bool is_format = key.name == "message.format.version";
+  const auto needed = is_format ? *parse_protocol_version(value) : key.since;
+  if (needed <= release || (!is_format && broker_config.contains(key.broker_keys[0].name))) {
+    return {};
+  }
+  return failure(ErrorCode::InvalidConfig,
+                 "{}={:.100} needs brokers of Kafka {}, and these may be as old as {}", key.name,
+                 value, to_string(needed), to_string(release));
+}
+
+/// Gives the text to store.
+Result<std::string> check_topic_value(std::string_view name, const std::string& text,
+                                      const ConfigMap& broker_config) {
   const auto* const key = std::ranges::find(topic_keys, name, &TopicKey::name);
   if (key == topic_keys.end()) {
     std::vector<std::string_view> names(topic_keys.size());
@@ -227,11 +257,17 @@ Error check_topic_value(std::string_view name, std::string_view text) {
                    "unknown topic config \"{:.100}\"; the nearest known one is {}", name,
                    config::nearest(name, names));
   }
-  if (const auto value = key->type(text); !value) {
+  const auto value = key->type(text);
+  if (!value) {
     return failure(ErrorCode::InvalidConfig, "{} cannot be \"{:.100}\": it must be {}", name, text,
                    value.error().message);
   }
-  return {};
+  if (auto error = check_release(*key, *value, broker_config)) {
+    return error;
+  }
+  // A starting broker parses these a second time, by code that white space breaks.
+  const bool parsed_twice = key->type == format_version || key->type == throttled_replicas;
+  return parsed_twice ? *value : text;
 }
 
 std::int64_t number_in(const ConfigMap& values, std::string_view key) {
@@ -285,6 +321,22 @@ Error check_together(const ConfigMap& topic, const ConfigMap& broker_config) {
 
 } // namespace
 
+Settings settings_for_topics(Settings settings, const ConfigMap& cluster_default) {
+  for (const auto& key : topic_keys) {
+    for (const auto from : key.broker_keys) {
+      // Brokers pass over a default that they cannot read.
+      if (inherited(key, from, cluster_default)) {
+        settings.broker_config[std::string(from.name)] =
+            config::value_of(cluster_default, from.name);
+      }
+    }
+  }
+  if (settings.protocol) {
+    settings.broker_config[std::string(protocol_key)] = to_string(*settings.protocol);
+  }
+  return settings;
+}
+
 Result<ConfigMap> check_topic_config(const std::vector<NewTopic::Config>& configs,
                                      const ConfigMap& broker_config) {
   ConfigMap topic;
@@ -294,10 +346,12 @@ Result<ConfigMap> check_topic_config(const std::vector<NewTopic::Config>& config
     }
     topic[key] = *value;
   }
-  for (const auto& [key, value] : topic) {
-    if (auto error = check_topic_value(key, value)) {
-      return error;
+  for (auto& [key, value] : topic) {
+    auto checked = check_topic_value(key, value, broker_config);
+    if (!checked) {
+      return checked.error();
     }
+    value = *std::move(checked);
   }
   if (auto error = topic.empty() ? Error{} : check_together(topic, broker_config)) {
     return error;
