@@ -72,6 +72,7 @@ TEST_CASE("a look-up that hangs delays neither another nor the reactor's end") {
   const auto hanging = dial(reactor, "hangs", port);
   CHECK(dialled(reactor, "broker", port) == loopback_address(port));
   CHECK(dialled(reactor, "unknown", port) == "no such name");
+  CHECK(hanging.wait_for(std::chrono::seconds(0)) == std::future_status::timeout);
   reactor.stop();
   release.set_value();
 }
