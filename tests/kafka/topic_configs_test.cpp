@@ -57,7 +57,7 @@ private:
   }
 
   std::string value_for(const std::string& key) {
-    const std::string usual = *std::ranges::find(keys_, key, &EffectiveConfig::key)->value;
+    const std::string& usual = *std::ranges::find(keys_, key, &EffectiveConfig::key)->value;
     if (one_in(6)) {
       return usual;
     }
@@ -105,7 +105,7 @@ private:
       "5000", "-0", "-1", "-2", "-3", "+7", "007", "-131072", "-131073", "2147483647", "2147483648",
       "9223372036854775807", "9223372036854775808", "-9223372036854775808", "0x10", "1e3", "1.0",
       "1_000", "+-1", "- 1", "\xd9\xa3", ""};
-  Spellings flags_{"true", "false", "TRUE", "False", "1", "yes", "fal\xc5\xbf" "e", ""};
+  Spellings flags_{"true", "false", "TRUE", "False", "1", "yes", "fal\305\277e", ""};
   Spellings policies_{"compact", "delete", "compact", "delete", "Compact", ""};
   Spellings replicas_{
       "0:1", "1:2", "0:1", "00:01", "*", "", "0", "0:1:2", "-1:1", "+0:1", "0:2147483647",
@@ -193,7 +193,8 @@ TEST_CASE("Regent takes no topic config that Kafka refuses, and a broker restart
       too_lax.push_back(printable(*cluster.znodes().get(paths::topic_config(topic.name))));
     }
   }
-  CHECK(too_lax == Spellings{});
+  CAPTURE(too_lax);
+  CHECK(too_lax.empty());
   fmt::print("Of {} configs, Kafka accepts {} and Regent {}\n", topics.size(), valid.size(),
              created.size());
   // Refusing everything would pass the rest.
