@@ -71,6 +71,14 @@ groups:
         annotations:
           summary: "Broker {{ $labels.broker_id }} is registered, and Regent cannot reach it"
 
+      - alert: RegentBrokerRefuses
+        expr: regent_channel_refused_partitions > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Broker {{ $labels.broker_id }} refuses the roles that it is given"
+          description: "`regent status` shows its latest error."
+
       - alert: RegentBrokerBehind
         expr: regent_channel_queued_partitions > 0
         for: 5m
