@@ -67,9 +67,10 @@ struct Side {
 class Comparison {
 public:
   /// Fails the test at the first step after which the two differ.
-  void play_sequence(std::uint32_t seed, int steps) {
+  void play_sequence(std::uint32_t seed, int steps,
+                     Generator::Store store = Generator::Store::Sound) {
     on_both([](Side& side) { side.reset(); });
-    Generator generator(seed, harmed_brokers());
+    Generator generator(seed, harmed_brokers(), store);
     std::vector<std::string> history;
     for (int step = 1; step <= steps; ++step) {
       const Snapshot before = kafka_.snapshot;
@@ -142,6 +143,28 @@ private:
 TEST_CASE("Regent and Kafka's controller agree on a short sequence") {
   if (kafka_available()) {
     Comparison().play_sequence(0, 100);
+  }
+}
+
+TEST_CASE("Regent and Kafka's controller agree on a short sequence with odd stores") {
+  if (kafka_available()) {
+    Comparison comparison;
+    comparison.play_sequence(0, 100, Generator::Store::Odd);
+    CHECK(comparison.times_played("plant an odd topic") > 0);
+  }
+}
+
+TEST_CASE("Regent and Kafka's controller agree on thousands of operations with odd stores",
+          "[.slow]") {
+  if (!kafka_available()) {
+    return;
+  }
+  Comparison comparison;
+  const char* only = std::getenv("REGENT_SEED");
+  for (std::uint32_t seed = 1; seed <= 20; ++seed) {
+    if (only == nullptr || std::stoul(only) == seed) {
+      comparison.play_sequence(seed, 100, Generator::Store::Odd);
+    }
   }
 }
 

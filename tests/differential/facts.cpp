@@ -7,13 +7,25 @@
 namespace regent::test {
 namespace {
 
+/// Differs: Kafka tells brokers of a repeated replica as often as it is listed.
+std::string describe_once(PartitionState state) {
+  BrokerList distinct;
+  for (const BrokerId id : state.assignment.replicas) {
+    if (!contains(distinct, id)) {
+      distinct.push_back(id);
+    }
+  }
+  state.assignment.replicas = std::move(distinct);
+  return describe(state);
+}
+
 void add_broker_facts(Facts& facts, BrokerId broker, const BrokerKnowledge& known,
                       const Snapshot& snapshot, bool is_stopping) {
   facts[fmt::format("broker {}: live brokers", broker)] = fmt::format("{}", known.live_brokers);
   for (const auto& [topic, partitions] : known.metadata) {
     for (const PartitionPtr& state : partitions) {
       if (state && topic != barrier_topic) {
-        facts[fmt::format("broker {}: metadata of {}", broker, state->id)] = describe(*state);
+        facts[fmt::format("broker {}: metadata of {}", broker, state->id)] = describe_once(*state);
       }
     }
   }
@@ -28,7 +40,7 @@ void add_broker_facts(Facts& facts, BrokerId broker, const BrokerKnowledge& know
     const auto subject = fmt::format("broker {}: role in {}", broker, id);
     if (role->leadership.leader == broker) {
       // Differs: Kafka does not tell a leader that is shutting down of a move's end.
-      facts[subject] = is_stopping ? describe_leadership(role->leadership) : describe(*role);
+      facts[subject] = is_stopping ? describe_leadership(role->leadership) : describe_once(*role);
     } else if (!is_stopping) {
       // A follower has no use for the ISR, and is not told when the leader changes it.
       facts[subject] = fmt::format("follows {}", role->leadership.leader);

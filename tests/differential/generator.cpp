@@ -6,8 +6,8 @@
 
 namespace regent::test {
 
-Generator::Generator(std::uint32_t seed, BrokerList brokers)
-    : random_(seed), brokers_(std::move(brokers)), running_(brokers_) {}
+Generator::Generator(std::uint32_t seed, BrokerList brokers, Store store)
+    : random_(seed), brokers_(std::move(brokers)), running_(brokers_), store_(store) {}
 
 const std::vector<Generator::Kind>& Generator::table() {
   static const std::vector<Kind> kinds{
@@ -51,6 +51,7 @@ Generator::Draw Generator::next(const Snapshot& now) {
   now_ = &now;
   std::erase_if(inherited_deletions_,
                 [&](const auto& topic) { return !now.deleting.contains(topic); });
+  std::erase_if(with_repeated_replica_, [&](const auto& id) { return now.find(id) == nullptr; });
   // Differs: Kafka's next broker failure would depose such a leader uncleanly while it still
   // serves.
   const PartitionState* exposed = any_partition([this](const PartitionState& state) {
@@ -59,6 +60,11 @@ Generator::Draw Generator::next(const Snapshot& now) {
   });
   if (exposed != nullptr) {
     return {"kill", kill_now(exposed->leadership.leader)};
+  }
+  if (store_ == Store::Odd && one_in(4)) {
+    if (auto operation = plant_odd_topic()) {
+      return {"plant an odd topic", *std::move(operation)};
+    }
   }
   std::vector<const Kind*> lots;
   for (const Kind& kind : table()) {

@@ -10,13 +10,16 @@ namespace regent::test {
 /// of the cases where Regent differs on purpose; docs/compatibility.md lists them.
 class Generator {
 public:
+  /// An odd one gets znodes that no controller would write.
+  enum class Store : bool { Sound, Odd };
+
   struct Draw {
     std::string_view kind;
     Operation operation;
   };
 
   /// `brokers` are those that it may harm and place replicas on. All are running.
-  Generator(std::uint32_t seed, BrokerList brokers);
+  Generator(std::uint32_t seed, BrokerList brokers, Store store);
 
   /// Takes the last draw to have been played.
   [[nodiscard]] Draw next(const Snapshot& now);
@@ -38,6 +41,7 @@ private:
   // In topic_draws.cpp.
   Attempt create();
   Attempt create_by_znode();
+  Attempt plant_odd_topic();
   Attempt create_badly();
   Attempt grow();
   Attempt grow_badly();
@@ -98,6 +102,10 @@ private:
   std::mt19937 random_;
   BrokerList brokers_;
   BrokerList running_;
+  Store store_;
+  /// The names that an odd topic has had.
+  std::set<std::string> planted_;
+  std::set<TopicPartition> with_repeated_replica_;
   /// As the controller knows it: a new one has forgotten.
   BrokerList stopping_;
   std::map<BrokerId, std::set<TopicPartition>> on_failed_disk_;

@@ -132,6 +132,24 @@ Operation create_by_znode(const std::string& name, const std::vector<BrokerList>
                });
 }
 
+Operation plant(const std::string& name, const znodes::Topic& topic,
+                const std::map<PartitionId, Leadership>& states) {
+  std::string text = fmt::format("plant {} {}", name, znodes::encode_topic(topic));
+  std::vector<ZnodeOp> ops{{.path = paths::topic_config(name), .data = znodes::encode_config({})},
+                           {.path = paths::topic(name), .data = znodes::encode_topic(topic)},
+                           {.path = paths::partitions(name)}};
+  for (const auto& [number, state] : states) {
+    ops.push_back({.path = paths::partition({name, number})});
+    ops.push_back(
+        {.path = paths::partition_state({name, number}), .data = znodes::encode_state(state)});
+    text += " " + ops.back().data;
+  }
+  return doing(std::move(text), [ops](RecordedCluster& cluster) {
+    cluster.batches().write(ops);
+    cluster.force_election();
+  });
+}
+
 Operation grow(const CreatePartitions& request) {
   std::string text = "grow";
   for (const auto& [topic, count, placements] : request.topics) {
@@ -233,8 +251,13 @@ Operation reassign(const AlterPartitionReassignments& request) {
   return asking(text, request);
 }
 
-Operation reassign_by_znode(const znodes::ReassignmentPlan& plan) {
-  return creating_znode(paths::reassignment_plan, znodes::encode_plan(plan));
+Operation reassign_by_znode(const znodes::ReassignmentPlan& plan, bool twice) {
+  std::string data = znodes::encode_plan(plan);
+  if (twice) {
+    const std::size_t first = data.find('[') + 1;
+    data.insert(first, data.substr(first, data.find('}', first) + 1 - first) + ",");
+  }
+  return creating_znode(paths::reassignment_plan, data);
 }
 
 Operation list_moves(const ListPartitionReassignments& request) {

@@ -32,6 +32,9 @@ namespace operations {
 [[nodiscard]] Operation create(const CreateTopics& request);
 [[nodiscard]] Operation create_by_znode(const std::string& name,
                                         const std::vector<BrokerList>& replicas);
+/// Stores a topic with its states, and has the controller elected again.
+[[nodiscard]] Operation plant(const std::string& name, const znodes::Topic& topic,
+                              const std::map<PartitionId, Leadership>& states);
 [[nodiscard]] Operation grow(const CreatePartitions& request);
 [[nodiscard]] Operation remove(const std::string& name, bool by_id,
                                std::chrono::milliseconds timeout);
@@ -48,7 +51,7 @@ namespace operations {
 [[nodiscard]] Operation allocate_producer_ids(BrokerId broker, int epoch_skew);
 
 [[nodiscard]] Operation reassign(const AlterPartitionReassignments& request);
-[[nodiscard]] Operation reassign_by_znode(const znodes::ReassignmentPlan& plan);
+[[nodiscard]] Operation reassign_by_znode(const znodes::ReassignmentPlan& plan, bool twice);
 [[nodiscard]] Operation list_moves(const ListPartitionReassignments& request);
 [[nodiscard]] Operation elect(const ElectLeaders& request);
 [[nodiscard]] Operation elect_by_znode(const std::vector<TopicPartition>& partitions);

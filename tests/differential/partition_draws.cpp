@@ -24,6 +24,10 @@ bool Generator::both_move_alike(const PartitionState& state, const BrokerList& t
   if (!state.leadership.stored()) {
     return false;
   }
+  // Differs: Kafka drops a repeated replica as soon as a move begins.
+  if (with_repeated_replica_.contains(state.id)) {
+    return false;
+  }
   // Differs: Regent holds at once the unclean election that a new replica makes possible.
   if (state.leadership.leader == no_leader && now_->unclean.contains(state.id.topic)) {
     return false;
@@ -92,7 +96,7 @@ Generator::Attempt Generator::reassign_by_znode() {
       plan[id] = target;
     }
   }
-  return plan.empty() ? Attempt() : operations::reassign_by_znode(plan);
+  return plan.empty() ? Attempt() : operations::reassign_by_znode(plan, store_ == Store::Odd);
 }
 
 Generator::Attempt Generator::list_moves() {

@@ -44,6 +44,44 @@ Generator::Attempt Generator::create_by_znode() {
       name, {some_of(brokers_, 1 + below(3)), some_of(brokers_, 1 + below(3))});
 }
 
+Generator::Attempt Generator::plant_odd_topic() {
+  const std::string name = any_name();
+  if (now_->topics.contains(name) || live().size() < 2) {
+    return {};
+  }
+  znodes::Topic topic;
+  std::ranges::generate(topic.id.bytes, [this] { return static_cast<std::uint8_t>(below(128)); });
+  std::map<PartitionId, Leadership> states;
+  const auto add = [&](PartitionId number) {
+    const BrokerList replicas = some_of(live(), 2 + below(2));
+    topic.partitions[number] = {replicas};
+    states[number] = {replicas.front(), LeaderEpoch(below(5)), replicas};
+    return replicas;
+  };
+  add(PartitionId(0));
+  // Differs: for Kafka a negative id is a broker that is down, so its topic is never deleted. And
+  // Kafka empties an ISR that is one broker twice, and does not drain a partition that is.
+  const PartitionId odd(one_in(4) ? 2 : 1);
+  BrokerList replicas = add(odd);
+  switch (below(4)) {
+  case 0:
+    replicas.push_back(replicas.at(below(replicas.size())));
+    topic.partitions[odd] = {replicas};
+    with_repeated_replica_.insert({name, odd});
+    break;
+  case 1:
+    topic.partitions[odd] = {};
+    states.erase(odd);
+    break;
+  case 2: topic.partitions[odd].adding = {BrokerId(more_than_all_brokers)}; break;
+  default: states[odd].leader = BrokerId(-2); break;
+  }
+  planted_.insert(name);
+  // Kafka's controller reads the states of a topic only when it is elected.
+  std::ignore = reelect_controller();
+  return operations::plant(name, topic, states);
+}
+
 Generator::Attempt Generator::create_badly() {
   const BrokerId one = brokers_.at(0);
   const BrokerId other = brokers_.at(1);
@@ -82,7 +120,8 @@ Generator::Attempt Generator::create_badly() {
 Generator::Attempt Generator::grow() {
   const std::string name = any_name();
   const int count = partition_count(*now_, name);
-  if (count == 0 || count >= most_partitions) {
+  // A snapshot does not show how many partitions an odd topic has.
+  if (count == 0 || count >= most_partitions || planted_.contains(name)) {
     return {};
   }
   const auto width = std::ssize(now_->partitions.at({name, PartitionId(0)}).assignment.replicas);
@@ -99,6 +138,9 @@ Generator::Attempt Generator::grow() {
 Generator::Attempt Generator::grow_badly() {
   const std::string name = any_name();
   const int count = partition_count(*now_, name);
+  if (planted_.contains(name)) {
+    return {};
+  }
   const BrokerList any = some_of(brokers_, 1 + below(3));
   const std::vector<std::vector<CreatePartitions::Growth>> requests{
       {{name, count}},
@@ -118,12 +160,17 @@ Generator::Attempt Generator::remove() {
   if (has_moves(name)) {
     return {};
   }
+  // Differs: Regent waits for no broker on account of a partition that has never had a state.
+  if (any_partition([&](const PartitionState& state) {
+        return state.id.topic == name && !state.leadership.stored();
+      }) != nullptr) {
+    return {};
+  }
   // Differs: Regent has a broker that is shutting down delete its replicas too.
   if (without(stopping_, hosts_of(name)) != stopping_) {
     return {};
   }
-  // Differs: Kafka takes no request to delete a topic that has never had a leader.
-  if ((one_in(3) || is_unheard_of(name)) && !now_->deleting.contains(name)) {
+  if (one_in(3) && !now_->deleting.contains(name)) {
     return operations::remove_by_znode(name);
   }
   return operations::remove(name, one_in(3), one_in(8) ? no_wait : default_request_timeout);
