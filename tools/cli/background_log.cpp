@@ -1,6 +1,5 @@
 #include "tools/cli/background_log.hpp"
 
-#include <spdlog/async.h>
 #include <spdlog/details/null_mutex.h>
 #include <spdlog/sinks/base_sink.h>
 

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <spdlog/logger.h>
+#include <spdlog/async.h>
 
 #include <memory>
-
-namespace spdlog::details {
-class thread_pool;
-} // namespace spdlog::details
 
 namespace regent::cli {
 
