@@ -164,12 +164,6 @@ void ControllerContext::remove_brokers(const BrokerList& dead) {
   }
 }
 
-PartitionKeys ControllerContext::led_by(BrokerId broker) const {
-  PartitionKeys keys = hosted_by(broker);
-  std::erase_if(keys, [&](PartitionKey key) { return at(key).state->leadership.leader != broker; });
-  return keys;
-}
-
 void ControllerContext::require_new_epoch(PartitionKey key) {
   Partition& partition = at(key);
   partition.epoch_floor = std::max(partition.epoch_floor.value_or(LeaderEpoch()),

@@ -112,6 +112,8 @@ public:
   absl::btree_set<TopicKey> deletions_due;
   /// Moved replicas whose brokers have not yet confirmed that the data is gone.
   std::map<BrokerId, std::set<TopicPartition>> strays;
+  /// Znodes that are set aside, and without which some of them cannot be judged.
+  std::set<std::string> strays_wait_for;
   /// Those of them whose topic has gone since. The broker serves no new partition of that name.
   std::set<std::pair<BrokerId, TopicPartition>> orphans;
 
@@ -165,7 +167,6 @@ public:
   [[nodiscard]] PartitionKeys hosted_by(BrokerId broker) const;
   /// A partition comes once for each of them that has a replica.
   [[nodiscard]] PartitionKeys hosted_by_any(const BrokerList& brokers) const;
-  [[nodiscard]] PartitionKeys led_by(BrokerId broker) const;
   [[nodiscard]] std::int64_t replicas_on(BrokerId broker) const;
   [[nodiscard]] const PartitionSet& leaderless() const { return leaderless_; }
   [[nodiscard]] const PartitionSet& moving() const { return moving_; }

@@ -5,6 +5,7 @@
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/controller/term/strays.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -92,10 +93,7 @@ Task<> Controller::on_controller_failover() {
   co_await load_strays(term);
   const std::size_t mended = co_await settle_stored(term);
 
-  const MembershipPtr members = context.members;
-  for (const BrokerInfo& broker : members->brokers) {
-    co_await chase_strays(term, broker.id);
-  }
+  co_await chase_all_strays(term);
 
   term.on.start();
   co_await term.on.term_started(term);
@@ -105,9 +103,10 @@ Task<> Controller::on_controller_failover() {
       events_.put(std::move(started), ControllerEventManager::Place::First);
     }
   }
-  term.log.info("in charge of {} brokers, {} topics and {} partitions, of which {} needed a change",
-                members->brokers.size(), context.statistics.topics, context.statistics.partitions,
-                mended);
+  term.log.info("in charge of {}, {} and {}, of which {} needed a change",
+                counted(context.members->brokers.size(), "broker"),
+                counted(context.statistics.topics, "topic"),
+                counted(context.statistics.partitions, "partition"), mended);
   if (members->brokers.empty() && context.topics().empty() && !setup_.endpoints.empty()) {
     term.log.warn("there is no broker and no topic here. Unless the cluster is new, compare the "
                   "ZooKeeper address and its chroot with the brokers' zookeeper.connect");

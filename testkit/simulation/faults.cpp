@@ -120,6 +120,34 @@ bool depose(Scene& scene) {
   return true;
 }
 
+bool deny_some_znode(Scene& scene) {
+  using enum store::Permission;
+  const std::vector<TopicPartition> partitions = scene.history.partitions();
+  if (partitions.empty()) {
+    return false;
+  }
+  const TopicPartition id = scene.random.pick(partitions);
+  const std::vector<std::pair<std::string, store::Permission>> targets{
+      {paths::partition_state(id), Write},
+      {paths::partition_state(id), Read},
+      {paths::topic(id.topic), Write},
+      {paths::topic(id.topic), Read},
+      {paths::topics, Read},
+      {paths::deletion_markers, Children}};
+  const auto [path, permission] = scene.random.pick(targets);
+  scene.note("deny {} {}", permission == Read ? "reading" : "changing", path);
+  scene.denied.push_back(path);
+  return scene.world.ensemble().deny(path, permission);
+}
+
+bool repair_acls(Scene& scene) {
+  for (const std::string& path : scene.denied) {
+    scene.note("repair the ACL of {}", path);
+    scene.world.ensemble().allow_all(path);
+  }
+  return !std::exchange(scene.denied, {}).empty();
+}
+
 bool crash_amid_commits(Scene& scene) {
   const Node node = some_controller(scene);
   const int count = scene.random.between(1, 6);
@@ -177,6 +205,10 @@ std::vector<Operation> fault_operations(Scene& scene) {
          }
          return !nodes.empty();
        }}};
+  if (scene.shape.acls) {
+    operations.push_back({Family::Always, 12, [&] { return deny_some_znode(scene); }});
+    operations.push_back({Family::Always, 12, [&] { return repair_acls(scene); }});
+  }
   if (scene.application.broker_actor) {
     operations.push_back({Family::BrokerFaults, 8, [&] { return prepare_shutdown(scene); }});
   }
@@ -192,6 +224,7 @@ std::vector<Operation> fault_operations(Scene& scene) {
 
 void end_faults(Scene& scene) {
   scene.world.network().clear_rules();
+  repair_acls(scene);
   for (const Node node : impaired_nodes(scene)) {
     bring_back(scene, node);
   }

@@ -33,6 +33,8 @@ Shape draw_shape(Random& random, const Application& application, bool with_appli
   shape.ops_per_multi = random.pick(multi_sizes);
   // An application's own invariants need not expect them.
   shape.odd_znodes = !with_application && random.percent(30);
+  shape.acls = application.always.empty() && application.eventually.empty() &&
+               application.modules.empty() && random.percent(20);
   return shape;
 }
 
@@ -102,7 +104,8 @@ private:
     ++outcome_.coverage.steps;
     for (const auto& logs = scene_.world.logs(); logs_checked_ < logs.size(); ++logs_checked_) {
       const std::string& line = logs[logs_checked_];
-      if (is_own_error(line, application_)) {
+      if (is_own_error(line, application_) &&
+          !(shape_.acls && line.find("ACL") != std::string::npos)) {
         scene_.complain("no error is logged", line);
       }
     }

@@ -22,6 +22,8 @@ struct Shape {
   bool watch_partition_state = false;
   /// Tools write lists and plans that no controller would.
   bool odd_znodes = false;
+  /// Operators deny the controllers a znode, and repair that later.
+  bool acls = false;
   std::size_t ops_per_multi = 0;
 };
 
@@ -55,6 +57,8 @@ struct Scene {
     Pending<ControlledShutdown::Response> answer;
   };
   std::map<BrokerId, Prepared> prepared;
+  /// The znodes whose ACL is yet to be repaired.
+  std::vector<std::string> denied;
   /// Null unless the run is traced.
   std::vector<std::string>* trace = nullptr;
   std::size_t logs_traced = 0;

@@ -29,7 +29,7 @@ TEST_CASE_METHOD(DaemonFixture,
       {regent_program(), "run", "--config", folder / "regent.properties", "--id", "100"},
       folder / "regent.log");
 
-  const bool served = eventually([&] { return daemon.logged("in charge of 1 brokers"); });
+  const bool served = eventually([&] { return daemon.logged("in charge of 1 broker,"); });
   INFO(daemon.log());
   REQUIRE(served);
   CHECK_THAT(znodes.get("/controller").value(), Catch::Contains(shown));

@@ -1,5 +1,6 @@
 // Loading topics for an event that depends on them.
 #include "actors/controller/term/load.hpp"
+#include "actors/controller/term/strays.hpp"
 #include "messages/names.hpp"
 
 namespace regent {
@@ -8,6 +9,11 @@ Task<> load_and_follow(Term& term, TopicQueries queries) {
   if (!queries.empty()) {
     co_await load_topics(term, std::move(queries));
     co_await term.on.topics_loaded(term);
+  }
+  const auto is_mended = [&](const std::string& path) { return !term.set_aside.contains(path); };
+  if (std::erase_if(term.context.strays_wait_for, is_mended) > 0) {
+    co_await load_strays(term);
+    co_await chase_all_strays(term);
   }
 }
 

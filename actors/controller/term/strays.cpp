@@ -73,7 +73,7 @@ Task<> load_strays(Term& term) {
 }
 
 Task<> chase_strays(Term& term, BrokerId broker) {
-  const ControllerContext& context = term.context;
+  ControllerContext& context = term.context;
   const auto known = context.strays.find(broker);
   if (known == context.strays.end()) {
     co_return;
@@ -87,6 +87,11 @@ Task<> chase_strays(Term& term, BrokerId broker) {
     }
     const auto key = context.key_of(id);
     const PartitionState* state = key ? context.at(*key).state.get() : nullptr;
+    const std::string path = state == nullptr ? paths::topic(id.topic) : paths::partition_state(id);
+    if (term.set_aside.contains(path)) {
+      context.strays_wait_for.insert(path);
+      continue;
+    }
     if (state == nullptr || !state->leadership.stored() ||
         contains(state->assignment.replicas, broker) || contains(state->leadership.isr, broker)) {
       obsolete.push_back(id);
@@ -97,6 +102,13 @@ Task<> chase_strays(Term& term, BrokerId broker) {
     term.outbox.note(*key, std::move(orders), false);
   }
   co_await clear_strays(term, broker, std::move(obsolete));
+}
+
+Task<> chase_all_strays(Term& term) {
+  const MembershipPtr members = term.context.members;
+  for (const BrokerInfo& broker : members->brokers) {
+    co_await chase_strays(term, broker.id);
+  }
 }
 
 Task<> clear_strays(Term& term, BrokerId broker, std::vector<TopicPartition> partitions) {

@@ -19,6 +19,7 @@ void note_strays(ControllerContext& context, const PartitionChange& change);
 Task<> load_strays(Term& term);
 /// Orders a broker that has come, or has a new controller, to delete its strays.
 Task<> chase_strays(Term& term, BrokerId broker);
+Task<> chase_all_strays(Term& term);
 Task<> clear_strays(Term& term, BrokerId broker, std::vector<TopicPartition> partitions);
 
 } // namespace regent
