@@ -8,6 +8,8 @@ namespace {
 
 CallHandler::behavior_type gate_actor(CallHandler::pointer self, CallHandler controller,
                                       CallLimits limits) {
+  // A controller that ends drops its promises, on which this would wait for ever.
+  compat::monitor(self, controller, [self](const caf::down_msg& down) { self->quit(down.reason); });
   return {[self, controller = std::move(controller),
            admission = std::make_shared<Admission>(limits)](Call& call) {
     auto promise = self->make_response_promise<Reply>();
