@@ -64,8 +64,10 @@ Result<Node> Node::start(caf::actor_system& system, NodeSetup setup) {
   };
 
   const auto settings = resolve_settings(setup.settings, {});
-  auto links = network->links(
-      {.controller_id = setup.id, .request_timeout = settings.controller_socket_timeout});
+  const auto reply_limit = setup.settings.contains("request.timeout.ms")
+                               ? settings.request_timeout
+                               : settings.controller_socket_timeout;
+  auto links = network->links({.controller_id = setup.id, .request_timeout = reply_limit});
   if (setup.choose_links) {
     links = setup.choose_links(std::move(links));
   }

@@ -4,6 +4,7 @@
 #include "actors/controller/term/topics.hpp"
 #include "actors/modules/topics/placement.hpp"
 #include "actors/modules/topics/topics.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 
 #include <algorithm>
@@ -64,9 +65,16 @@ Repairs plan_repairs(const ControllerContext& context, const PartitionKeys& keys
   return repairs;
 }
 
+/// It ends with a topic, or clients would see that one with only some of its partitions.
 PartitionKeys next_slice(const PartitionSet& backlog) {
-  const auto size = std::min(backlog.size(), partitions_per_step);
-  return {backlog.begin(), std::next(backlog.begin(), static_cast<std::ptrdiff_t>(size))};
+  PartitionKeys keys;
+  for (const PartitionKey key : backlog) {
+    if (keys.size() >= partitions_per_step && key.topic != keys.back().topic) {
+      break;
+    }
+    keys.push_back(key);
+  }
+  return keys;
 }
 
 } // namespace
@@ -115,7 +123,7 @@ Task<> work_off_backlog(Term& term) {
     }
   }
   if (written > 0) {
-    term.log.info("{} partitions have been brought online, moved or mended", written);
+    term.log.info("{} brought online, moved or mended", counted(written, "partition"));
   }
 }
 
