@@ -170,6 +170,13 @@ Json wait_json(const Explanation::Wait& wait) {
           {"remedy", wait.remedy}};
 }
 
+Json shortfall_json(const Explanation::Shortfall& shortfall) {
+  return {{"kind", "under_replicated"},
+          {"partition", shortfall.partition.value()},
+          {"waits_for", shortfall.waits_for},
+          {"remedy", shortfall.remedy}};
+}
+
 Json refusal_json(const RefusedRole& role) {
   return {{"kind", "refused"},
           {"partition", role.partition.value()},
@@ -224,6 +231,7 @@ std::string why_document(const ExplainTopic& question, const Explanation& answer
                     {"history_has_dropped", answer.history_has_dropped},
                     {"partitions", array_of(answer.partitions, partition_json)},
                     {"changes", array_of(answer.changes, change_json)},
+                    {"under_replicated", array_of(answer.under_replicated(), shortfall_json)},
                     {"waits", std::move(waits)}});
 }
 

@@ -239,10 +239,13 @@ std::string why_tables(const Json& why) {
   if (why.contains("error")) {
     return {};
   }
+  // An older Regent's answer lacks the first.
+  Json waits = why.value("under_replicated", Json::array());
+  waits.insert(waits.end(), why.at("waits").begin(), why.at("waits").end());
   return fmt::format("Topic {}, as the controller of epoch {} knows it\n{}{}{}",
                      field(why, "topic"), field(why, "epoch"),
                      partition_section("Partitions", why.at("partitions")), history_table(why),
-                     folded_waits(why.at("waits")));
+                     folded_waits(waits));
 }
 
 Error error_in(const Json& document) {

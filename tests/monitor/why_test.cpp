@@ -214,6 +214,8 @@ TEST_CASE("an under-replicated partition names the replicas that are down, and t
   CHECK(shortfalls[0].remedy == "start or mend the brokers [2], or reassign the partition");
   CHECK(shortfalls[1].waits_for ==
         "the replicas [3] to catch up, and the leader 1 to add them to the ISR");
+  CHECK_THAT(cluster.why_text(), Contains("under replicated: partition 0\n") &&
+                                     Contains("start or mend the brokers [2]"));
 
   cluster.restart(2);
   cluster.replicate();
@@ -338,7 +340,7 @@ TEST_CASE("at info an event is one line, but each unclean election has its own")
   // The topic is seen in one event, and brought online in the next.
   CHECK(lines_during([&] { cluster.create_topic("t", Layout(partitions, {1, 2})); }).size() == 2);
   CHECK(lines_during([&] { cluster.crash(2); }) ==
-        Texts{"100 info brokers [2] have gone: 50 partitions changed, 0 are offline"});
+        Texts{"100 info brokers [2] have gone: 50 partitions changed, 0 offline"});
   CHECK(lines_during([&] { cluster.crash(1); }).size() == 1);
   CHECK(lines_during([&] { cluster.restart(2); }).size() == 1);
 

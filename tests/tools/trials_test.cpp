@@ -28,7 +28,7 @@ TEST_CASE_METHOD(SurveyFixture, "check tries to listen where run would") {
   expect(joined(check, {"PLAINTEXT://" + busy}), 0, "PLAINTEXT://" + busy + " is in use");
   expect(joined(check, {own_listener(), "--http", busy}), 0, "HTTP://" + busy + " is in use");
   // The loopback interface has no link-local address.
-  expect(joined(check, {"PLAINTEXT://[fe80::1%lo]:9092"}), 1,
+  expect(joined(check, {"PLAINTEXT://[fe80::1%lo]:9092"}), 0,
          "cannot listen on PLAINTEXT://[fe80::1%lo]:9092");
 }
 

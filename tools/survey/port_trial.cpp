@@ -21,6 +21,10 @@ void try_ports(Fitness& fitness, const std::vector<Endpoint>& ports) {
     if (cause == std::make_error_code(std::errc::address_in_use).message()) {
       fitness.notes.push_back(
           fmt::format("{} is in use, and `run` will fail until it is free", address));
+    } else if (cause != std::make_error_code(std::errc::permission_denied).message()) {
+      // `check` may be run on any host.
+      fitness.notes.push_back(fmt::format(
+          "this host cannot listen on {}, so `run` would fail here: {}", address, cause));
     } else {
       fitness.obstacles.push_back(fmt::format("this host cannot listen on {}: {}", address, cause));
     }

@@ -4,6 +4,7 @@
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/topics.hpp"
+#include "messages/counted.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -68,7 +69,7 @@ Task<> forget_erased(Term& term, const std::vector<TopicKey>& topics) {
   }
   co_await transition(term, std::move(deleted), cease_to_exist, Tell::No);
   if (!topics.empty()) {
-    term.log.info("{} topics are deleted, the first being {}", topics.size(),
+    term.log.info("deleted {}, the first being {}", counted(topics.size(), "topic"),
                   term.context.at(topics.front()).name);
   }
   for (const TopicKey key : topics) {

@@ -37,6 +37,18 @@ struct Duties {
   }
 };
 
+void add_duties(const ControllerContext& context, const Topic& topic, PartitionKey key,
+                const Orders& orders, std::map<BrokerId, Duties>& duties) {
+  const Partition& partition = topic.partitions.at(key.partition);
+  for (const Order order : orders) {
+    // It would take an order about the new topic for one about the log that it still has.
+    if (order.kind == Order::Kind::DeleteTopic || !context.has_orphan(order.broker, key)) {
+      duties[order.broker].add(order, partition.state,
+                               topic.being_deleted() || partition.epoch_floor);
+    }
+  }
+}
+
 SharedMetadata whole_metadata(const ControllerContext& context) {
   auto all = std::make_shared<UpdateMetadata::Partitions>();
   for (const auto& [name, topic] : context.topics()) {
@@ -110,17 +122,11 @@ Dispatch Outbox::flush(const ControllerContext& context) {
     if (topic == nullptr) {
       continue;
     }
-    const Partition& partition = topic->partitions.at(note.key.partition);
-    const PartitionPtr& state = partition.state;
+    const PartitionPtr& state = topic->partitions.at(note.key.partition).state;
     if (note.changed && state->leadership.stored() && !topic->being_deleted()) {
       news->changed.push_back(state);
     }
-    for (const Order order : note.orders) {
-      // It would take an order about the new topic for one about the log that it still has.
-      if (order.kind == Order::Kind::DeleteTopic || !context.has_orphan(order.broker, note.key)) {
-        duties[order.broker].add(order, state, topic->being_deleted() || partition.epoch_floor);
-      }
-    }
+    add_duties(context, *topic, note.key, note.orders, duties);
   }
   for (const auto& [broker, state] : taken.orphans_) {
     duties[broker].stop.push_back({state, StopReplica::Mode::DeleteTopic});

@@ -27,7 +27,8 @@ void add_owed_to(const ContextView& view, BrokerId broker, std::vector<TopicPart
 void log_balancing(const ContextView& view, const ProposalOutcome& outcome) {
   const auto elected = std::ranges::count(outcome.partitions, Error(), &PartitionOutcome::error);
   if (elected > 0) {
-    view.log().info("balancing gave {} partitions their preferred leader", elected);
+    view.log().info("balancing gave {} partition{} the preferred leader", elected,
+                    elected == 1 ? "" : "s");
   }
 }
 

@@ -5,6 +5,7 @@
 #include "actors/modules/brokers/settings.hpp"
 #include "actors/modules/modules.hpp"
 #include "messages/broker_list.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -41,7 +42,7 @@ Task<> on_broker_failure(Term& term, const BrokerList& dead) {
   co_await term.on.brokers_failed(term, dead);
   const std::size_t written = co_await enact(term, context.hosted_by_any(dead), rules::settle,
                                              name_brokers(dead) + " left");
-  term.log.info("brokers {} have gone: {} partitions changed, {} are offline", dead, written,
+  term.log.info("brokers {} have gone: {} changed, {} offline", dead, counted(written, "partition"),
                 context.statistics.offline_partitions);
 }
 
@@ -72,8 +73,8 @@ Task<> on_broker_startup(Term& term, const BrokerList& started) {
   for (const BrokerId broker : started) {
     co_await chase_strays(term, broker);
   }
-  term.log.info("brokers {} have joined: {} partitions changed, {} are offline", started, written,
-                context.statistics.offline_partitions);
+  term.log.info("brokers {} have joined: {} changed, {} offline", started,
+                counted(written, "partition"), context.statistics.offline_partitions);
 }
 
 Task<> follow_members(Term& term) {
@@ -166,8 +167,8 @@ Task<> shut_broker_down(Term& term, ControlledShutdown request, Caller caller) {
       response.remaining.push_back(state.id);
     }
   }
-  term.log.info("broker {} is shutting down: {} partitions changed, {} have no other leader",
-                broker, written, response.remaining.size());
+  term.log.info("broker {} is shutting down: {} changed, {} without another leader", broker,
+                counted(written, "partition"), response.remaining.size());
   co_await term.on.broker_stopping(term, broker);
   term.tell_brokers();
   caller.answer(std::move(response));

@@ -5,6 +5,7 @@
 #include "actors/controller/term/answers.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/modules/deletion/deletion.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -109,7 +110,7 @@ Task<> TopicDeletionManager::write_markers(Term& term, DeleteTopics::Response& r
       for (const auto& [name, rows] : unmarked) {
         take_marker(term, *term.context.find(name), false);
       }
-      term.log.info("{} more topics are to be deleted", unmarked.size());
+      term.log.info("{} marked for deletion", counted(unmarked.size(), "more topic"));
       if (!term.context.moving().empty()) {
         co_await pass_over_gone_brokers(term);
       }
@@ -168,7 +169,7 @@ Task<> TopicDeletionManager::read_markers(Term& term) {
   }
   withdraw_unmarked(term, enabled ? marked : std::vector<std::string>());
   if (added > 0) {
-    term.log.info("{} more topics are to be deleted", added);
+    term.log.info("{} marked for deletion", counted(added, "more topic"));
   }
   co_await term.remove_all(std::move(idle));
   co_await pass_over_gone_brokers(term);

@@ -4,6 +4,7 @@
 #include "actors/controller/term/topics.hpp"
 #include "actors/modules/deletion/deletion.hpp"
 #include "messages/broker_list.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 
 #include <algorithm>
@@ -268,8 +269,8 @@ Task<> on_stop_replica_response(Term& term, const event::StopReplicaResponseRece
   }
   PartitionKeys failed = take_answers(term.context, broker, event.failed, false);
   if (!failed.empty()) {
-    term.log.warn("broker {} could not delete {} replicas; it is asked again when it restarts",
-                  broker, failed.size());
+    term.log.warn("broker {} could not delete {}; it is asked again when it restarts", broker,
+                  counted(failed.size(), "replica"));
   }
   auto refused =
       step_replicas(term, std::move(failed), broker, {ReplicaStatus::ReplicaDeletionIneligible});

@@ -6,6 +6,7 @@
 #include "actors/controller/term/load.hpp"
 #include "actors/modules/modules.hpp"
 #include "messages/broker_list.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/limits.hpp"
 #include "messages/znodes/paths.hpp"
@@ -123,7 +124,7 @@ Task<> elect_leaders(Term& term, ElectLeaders request, Caller caller) {
   const std::size_t written =
       co_await enact(term, std::move(keys), rule, "an election was requested", caller.proposer());
   if (caller.proposer() == nullptr) {
-    term.log.info("elected {} leaders on request", written);
+    term.log.info("elected {} on request", counted(written, "leader"));
   }
 
   auto leader_before = leaders_before.begin();
@@ -158,8 +159,8 @@ Task<> on_preferred_replica_election(Term& term) {
     }
     const std::size_t written =
         co_await enact(term, std::move(keys), rules::elect_preferred, "an election was requested");
-    term.log.info("elected {} preferred leaders for the {} partitions in {}", written,
-                  named->size(), paths::preferred_election);
+    term.log.info("elected {} for the {} in {}", counted(written, "preferred leader"),
+                  counted(named->size(), "partition"), paths::preferred_election);
     term.tell_brokers();
 
     WriteGroup done{store::Op::remove(paths::preferred_election, node.stat.version)};

@@ -5,6 +5,7 @@
 #include "actors/controller/term/notices.hpp"
 #include "actors/modules/modules.hpp"
 #include "messages/broker_list.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 
 namespace regent {
@@ -46,7 +47,8 @@ Task<> on_leader_and_isr_response(Term& term, const event::LeaderAndIsrResponseR
     }
   }
   if (!failed.empty()) {
-    term.log.warn("{} replicas on broker {} are on a failed disk", failed.size(), event.broker);
+    term.log.warn("broker {} has {} on a failed disk", event.broker,
+                  counted(failed.size(), "replica"));
     co_await enact(term, std::move(failed), rules::settle, failed_disk_of(event.broker));
   }
 }

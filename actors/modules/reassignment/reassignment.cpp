@@ -10,6 +10,7 @@
 #include "actors/modules/modules.hpp"
 #include "actors/modules/reassignment/mending.hpp"
 #include "messages/broker_list.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -105,7 +106,7 @@ Task<> start_moves(Term& term, const Targets& targets, const Proposer* proposer 
     }
   }
   if (written > 0) {
-    term.log.info("{} partitions have a new target; {} are moving", written,
+    term.log.info("{} got a new target; {} moving", counted(written, "partition"),
                   term.context.statistics.moving_partitions);
   }
 }

@@ -1,5 +1,6 @@
 #include "actors/controller/reads.hpp"
 #include "actors/modules/modules.hpp"
+#include "messages/counted.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -33,7 +34,7 @@ Task<> purge_expired_tokens(Term& term) {
   // What meets a conflict is looked at again in the next check.
   const auto outcomes = co_await term.commit(std::move(purges));
   if (const auto purged = std::ranges::count(outcomes, WriteOutcome::Landed); purged > 0) {
-    term.log.info("purged {} expired delegation tokens", purged);
+    term.log.info("purged {}", counted(purged, "expired delegation token"));
   }
 }
 

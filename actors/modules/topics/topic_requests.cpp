@@ -4,6 +4,7 @@
 #include "actors/modules/topics/placement.hpp"
 #include "actors/modules/topics/topic_config.hpp"
 #include "messages/broker_list.hpp"
+#include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/limits.hpp"
 #include "messages/store.hpp"
@@ -67,7 +68,8 @@ Error check_chosen_replicas(PartitionId partition, const BrokerList& replicas, s
                               max_replication_factor));
   }
   if (replicas.size() != width) {
-    return refuse(fmt::format("has {} replicas where the others have {}", replicas.size(), width));
+    return refuse(
+        fmt::format("has {} where the others have {}", counted(replicas.size(), "replica"), width));
   }
   if (has_repeats(replicas)) {
     return refuse("names a broker twice");
@@ -146,8 +148,8 @@ Result<std::vector<BrokerList>> chosen_growth(const std::vector<BrokerList>& pla
                                               const PlacementFacts& facts) {
   if (std::cmp_not_equal(placements.size(), to - from)) {
     return failure(ErrorCode::InvalidReplicaAssignment,
-                   "{} partitions are to be added, but replicas are given for {}", to - from,
-                   placements.size());
+                   "{} would be added, but replicas are given for {}",
+                   counted(to - from, "partition"), placements.size());
   }
   PartitionId partition(from);
   for (const auto& replicas : placements) {
@@ -239,9 +241,8 @@ Result<znodes::Topic> draft_growth(const CreatePartitions::Growth& request,
                                    const znodes::Topic& current, const PlacementFacts& facts) {
   const auto count = static_cast<std::int32_t>(current.partitions.size());
   if (request.count <= count) {
-    return failure(ErrorCode::InvalidPartitions,
-                   "topic {} already has {} partitions, so {} would add none", request.topic, count,
-                   request.count);
+    return failure(ErrorCode::InvalidPartitions, "topic {} already has {}, so {} would add none",
+                   request.topic, counted(count, "partition"), request.count);
   }
   if (count == 0 || current.partitions.rbegin()->first != PartitionId(count - 1)) {
     return failure(

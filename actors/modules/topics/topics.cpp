@@ -4,6 +4,7 @@
 #include "actors/controller/term/later_epoch.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/modules/modules.hpp"
+#include "messages/counted.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -41,7 +42,7 @@ Task<> on_topic_change(Term& term) {
     term.post(event::TopicChange{});
   }
   if (!queries.empty()) {
-    term.log.info("{} topics have appeared or gone, the first being {}", queries.size(),
+    term.log.info("{} appeared or went, the first being {}", counted(queries.size(), "topic"),
                   queries.begin()->first);
   }
   co_await load_and_follow(term, std::move(queries));
