@@ -107,7 +107,7 @@ Task<> Controller::on_controller_failover() {
                 counted(context.members->brokers.size(), "broker"),
                 counted(context.statistics.topics, "topic"),
                 counted(context.statistics.partitions, "partition"), mended);
-  if (members->brokers.empty() && context.topics().empty() && !setup_.endpoints.empty()) {
+  if (context.members->brokers.empty() && context.topics().empty() && !setup_.endpoints.empty()) {
     term.log.warn("there is no broker and no topic here. Unless the cluster is new, compare the "
                   "ZooKeeper address and its chroot with the brokers' zookeeper.connect");
   }
