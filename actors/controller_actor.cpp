@@ -91,8 +91,9 @@ public:
 class StateMachineChild final : public ChildActor<StateMachine, StateMachineActor> {
 public:
   StateMachineChild(Self self, Children& children, StateMachineActor handle, std::string_view name,
-                    TermId term, bool& planning)
-      : ChildActor(self, children, std::move(handle), name, term), planning_(planning) {}
+                    TermId term, bool& planning, const Supervision& supervision)
+      : ChildActor(self, children, std::move(handle), name, term), planning_(planning),
+        supervision_(supervision) {}
   ~StateMachineChild() override { planning_ = false; }
 
   Pending<Decision> plan(std::shared_ptr<const ControllerContext> context,
@@ -100,13 +101,20 @@ public:
     planning_ = true;
     return pending_reply<Decision>(self(), handle(),
                                    PlanTransitions{std::move(context), std::move(decision)},
-                                   [planning = &planning_] { *planning = false; });
+                                   [planning = &planning_, pulse = supervision_.pulse] {
+                                     *planning = false;
+                                     // The next plan may follow at once, and the limit is on each.
+                                     if (pulse) {
+                                       pulse->beat();
+                                     }
+                                   });
   }
   void confirm(std::vector<bool> landed) override { tell(ConfirmTransitions{std::move(landed)}); }
   void forget(PartitionKeys keys) override { tell(ForgetPartitions{std::move(keys)}); }
 
 private:
   bool& planning_;
+  const Supervision& supervision_;
 };
 
 class ChannelsChild final : public ChildActor<Channels, ChannelManager> {
@@ -209,11 +217,11 @@ public:
   }
   std::unique_ptr<StateMachine> start_partition_state_machine(TermId term) override {
     return adopt<StateMachineChild>(spawn_partition_state_machine(self_->system()),
-                                    "partition state machine", term, planning_);
+                                    "partition state machine", term, planning_, supervision_);
   }
   std::unique_ptr<StateMachine> start_replica_state_machine(TermId term) override {
     return adopt<StateMachineChild>(spawn_replica_state_machine(self_->system()),
-                                    "replica state machine", term, planning_);
+                                    "replica state machine", term, planning_, supervision_);
   }
   std::unique_ptr<Channels> start_channels(TermId term) override {
     return adopt<ChannelsChild>(

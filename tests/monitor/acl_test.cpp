@@ -104,6 +104,24 @@ TEST_CASE_METHOD(Guarded, "whichever ACL was in the way, the work is done after 
   CHECK(metrics().at(offline_count) == 0);
 }
 
+TEST_CASE_METHOD(Guarded, "states are read and served where an ACL hides the list of partitions") {
+  deny("/brokers/topics/t/partitions", Permission::Read);
+  expire_session(100);
+  crash(1);
+  CHECK(leader("t", 0) == 2);
+  CHECK(describe().set_aside.empty());
+}
+
+TEST_CASE_METHOD(Guarded,
+                 "a topic that could not be loaded gets new epochs, whoever sees the repair") {
+  deny("/brokers/topics/t", Permission::Read);
+  expire_session(100);
+  // The listener and the retries each have their own beat.
+  advance(GENERATE(range(0, 8)) * 250ms);
+  repair("/brokers/topics/t");
+  CHECK(stored("t", 0).leadership.leader_epoch == LeaderEpoch(1));
+}
+
 TEST_CASE_METHOD(Guarded, "an ACL on the epoch is blamed on the epoch, and the role is given up") {
   const Permission permission = GENERATE(Permission::Read, Permission::Write);
   deny("/controller_epoch", permission);

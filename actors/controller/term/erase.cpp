@@ -79,7 +79,7 @@ Task<> forget_erased(Term& term, const std::vector<TopicKey>& topics) {
 
 /// One try. Returns the topics to try again.
 Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& topics,
-                                       Rounds rounds, bool& all_go) {
+                                       Rounds rounds) {
   Reads reads;
   for (const TopicKey key : topics) {
     const std::string& name = term.context.at(key).name;
@@ -132,7 +132,6 @@ Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& 
     } else {
       term.set_aside.add(paths::topic(term.context.at(key).name),
                          "it, its config or its marker cannot be removed, for an ACL or a child");
-      all_go = false;
     }
     first = last;
   }
@@ -142,13 +141,11 @@ Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& 
 
 } // namespace
 
-Task<bool> erase_topics(Term& term, std::vector<TopicKey> topics) {
-  bool all_go = true;
+Task<> erase_topics(Term& term, std::vector<TopicKey> topics) {
   for (Rounds rounds; !topics.empty(); rounds.next()) {
-    auto again = co_await erase_once(term, topics, rounds, all_go);
+    auto again = co_await erase_once(term, topics, rounds);
     topics = std::move(again);
   }
-  co_return all_go;
 }
 
 } // namespace regent

@@ -93,10 +93,12 @@ private:
     }
 
     const std::set<std::string> listed(listing.children.begin(), listing.children.end());
+    // Where an ACL hides the list, only reading a state shows whether there is one.
     const auto has_node = [&](PartitionId id) {
-      return listed.contains(std::to_string(id.value()));
+      return listing.status == store::Status::Rejected ||
+             listed.contains(std::to_string(id.value()));
     };
-    topic->has_partitions_node = listing.exists();
+    topic->has_partitions_node = !absent(listing);
     for (const PartitionId id : wanted) {
       if (topic->partitions.contains(id)) {
         states_.push_back({{topic->key, id}, has_node(id)});

@@ -65,6 +65,10 @@ Task<std::vector<std::string>> worth_a_try(Term& term, std::vector<std::string> 
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const std::string& path = candidates[index];
     const auto op = refused_op(path, *term.set_aside.cause_of(path));
+    if (op && op->kind == store::Op::Kind::Set && nodes[index].data.size() > max_group_bytes) {
+      // No repair of an ACL would let it be written.
+      continue;
+    }
     if (op && nodes[index].exists()) {
       trials.emplace_back(path, try_out(term, *op));
     } else if (nodes[index].status != store::Status::Rejected) {
@@ -126,13 +130,17 @@ Task<> Refusals::retry(Term& term) {
 
   TopicQueries queries;
   for (const std::string& path : hopeful) {
-    term.set_aside.retry(path);
     if (const auto name = paths::topic_of(path)) {
       queries.try_emplace(*name);
+      // One that was never loaded keeps its entry, which tells the loader to raise its epochs.
       if (Topic* topic = term.context.find(*name)) {
+        term.set_aside.retry(path);
         thaw(term.context, *topic);
       }
-    } else if (const auto partition = paths::partition_of_state(path)) {
+      continue;
+    }
+    term.set_aside.retry(path);
+    if (const auto partition = paths::partition_of_state(path)) {
       queries[partition->topic].insert(partition->partition);
     } else {
       term.on.reconsider(path);

@@ -8,9 +8,9 @@ namespace regent {
 /// Takes a topic out of the context and both state machines, and tells no broker.
 void forget_topic(Term& term, TopicKey key);
 
-/// Removes the topics' znodes, configs and markers, and then forgets the topics. False if any has
-/// had to be set aside instead.
-Task<bool> erase_topics(Term& term, std::vector<TopicKey> topics);
+/// Removes the topics' znodes, configs and markers, and then forgets the topics. One that cannot
+/// be removed is set aside instead.
+Task<> erase_topics(Term& term, std::vector<TopicKey> topics);
 
 [[nodiscard]] TopicId make_topic_id(Term& term);
 

@@ -215,11 +215,7 @@ Task<> TopicDeletionManager::advance(Term& term) {
     co_await start_deletions(term, to_start);
     co_await pass_over_gone_brokers(term);
   }
-  const bool erased = co_await erase_topics(term, std::move(to_erase));
-  if (!erased) {
-    // No watch tells of a changed ACL. This event makes all waiting deletions due.
-    term.post_after(std::chrono::minutes(1), DeletionAnnounced{announced_wave_});
-  }
+  co_await erase_topics(term, std::move(to_erase));
 }
 
 Task<> pause_deletions_on(Term& term, const BrokerList& brokers) {
