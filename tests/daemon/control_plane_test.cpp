@@ -35,4 +35,13 @@ TEST_CASE_METHOD(DaemonFixture,
   CHECK_THAT(znodes.get("/controller").value(), Catch::Contains(shown));
 }
 
+TEST_CASE_METHOD(DaemonFixture, "either timeout ends the wait for a broker's reply") {
+  const std::string key = GENERATE("request.timeout.ms", "controller.socket.timeout.ms");
+  const std::uint16_t port = free_port();
+  const Descriptor silent = listen_on(port);
+  auto& daemon = start_active({.setting = key + "=150"});
+  register_broker(1, "PLAINTEXT://" + loopback_address(port));
+  CHECK(eventually([&] { return daemon.logged("no reply within 150 ms"); }));
+}
+
 } // namespace regent::test

@@ -15,6 +15,9 @@ RegentProcess& DaemonFixture::start(const DaemonOptions& options) {
   if (options.protocol_given) {
     flags.insert(flags.end(), {"--set", "inter.broker.protocol.version=3.9"});
   }
+  if (!options.setting.empty()) {
+    flags.insert(flags.end(), {"--set", options.setting});
+  }
   if (options.take_over) {
     flags.emplace_back("--take-over");
   }

@@ -21,6 +21,8 @@ struct DaemonOptions {
   std::string zookeeper;
   /// Without it, brokers are served only once one has told its config.
   bool protocol_given = true;
+  /// As KEY=VALUE.
+  std::string setting;
 };
 
 /// For the tests that wait for a session to expire.

@@ -64,6 +64,14 @@ TEST_CASE_METHOD(BusyCluster, "an election does not wait for the end of a large 
   CHECK(answer->topics.back().error.code == ErrorCode::RequestTimedOut);
 }
 
+TEST_CASE_METHOD(BusyCluster, "brokers hear of a topic whole, although it is wider than a slice") {
+  pause();
+  const auto answer =
+      call(CreateTopics{{{.name = "wide", .partitions = 5001, .replication_factor = 3}}});
+  step_until([&] { return !broker(3).replicas.empty(); });
+  CHECK(broker(3).replicas.size() == 5001);
+}
+
 TEST_CASE_METHOD(BusyCluster, "a creation that is stored succeeds although the term ends") {
   const auto answer =
       call(CreateTopics{{{.name = "waits", .placements = {{PartitionId(0), testkit::ids({7})}}}}});
