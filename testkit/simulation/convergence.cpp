@@ -236,6 +236,13 @@ Complaint check_statistics(const ClusterState& state) {
     return std::ranges::count_if(state.partitions,
                                  [&](const PartitionPtr& one) { return condition(*one); });
   };
+  const auto is_offline = [&](const PartitionState& one) {
+    const BrokerId leader = one.leadership.leader;
+    return leader == no_leader ||
+           (state.members->find(leader) == nullptr &&
+            std::ranges::count(state.set_aside, paths::partition_state(one.id), &SetAside::path) >
+                0);
+  };
   using Gauge = std::tuple<const char*, std::int64_t, std::int64_t>;
   const Statistics& kept = state.statistics;
   std::vector<Gauge> gauges{
@@ -247,24 +254,23 @@ Complaint check_statistics(const ClusterState& state) {
     for (const PartitionPtr& one : state.partitions) {
       topics.insert(one->id.topic);
     }
-    gauges.insert(gauges.end(),
-                  {{"topics", kept.topics, std::ssize(topics)},
-                   {"partitions", kept.partitions, std::ssize(state.partitions)},
-                   {"replicas_to_delete", kept.replicas_to_delete, 0},
-                   {"offline_partitions", kept.offline_partitions,
-                    count([](const auto& one) { return one.leadership.leader == no_leader; })},
-                   {"moving_partitions", kept.moving_partitions,
-                    count([](const auto& one) { return one.assignment.moving(); })},
-                   {"under_replicated_partitions", kept.under_replicated_partitions,
-                    count([](const auto& one) {
-                      return one.leadership.stored() &&
-                             one.leadership.isr.size() < one.assignment.origin().size();
-                    })},
-                   {"preferred_replica_imbalance", kept.preferred_replica_imbalance,
-                    count([](const auto& one) {
-                      return one.leadership.stored() &&
-                             one.leadership.leader != one.assignment.replicas.front();
-                    })}});
+    gauges.insert(gauges.end(), {{"topics", kept.topics, std::ssize(topics)},
+                                 {"partitions", kept.partitions, std::ssize(state.partitions)},
+                                 {"replicas_to_delete", kept.replicas_to_delete, 0},
+                                 {"offline_partitions", kept.offline_partitions, count(is_offline)},
+                                 {"moving_partitions", kept.moving_partitions,
+                                  count([](const auto& one) { return one.assignment.moving(); })},
+                                 {"under_replicated_partitions", kept.under_replicated_partitions,
+                                  count([](const auto& one) {
+                                    return one.leadership.stored() &&
+                                           one.leadership.isr.size() <
+                                               one.assignment.origin().size();
+                                  })},
+                                 {"preferred_replica_imbalance", kept.preferred_replica_imbalance,
+                                  count([](const auto& one) {
+                                    return one.leadership.stored() &&
+                                           one.leadership.leader != one.assignment.replicas.front();
+                                  })}});
   }
   for (const auto& [name, value, recount] : gauges) {
     if (value != recount) {

@@ -33,14 +33,15 @@ TEST_CASE("a broker's errors show in status, why and the metrics") {
 }
 
 TEST_CASE("a channel reports the errors that its broker answers") {
-  const auto refusing = [](BrokerActor::pointer /*self*/) -> BrokerActor::behavior_type {
-    return {[](const LeaderAndIsr&) { return ControlResponse{ErrorCode::UnknownServerError}; },
+  const auto refusing = [](BrokerActor::pointer /*self*/,
+                           ErrorCode code) -> BrokerActor::behavior_type {
+    return {[code](const LeaderAndIsr&) { return ControlResponse{code}; },
             [](const UpdateMetadata&) { return ControlResponse{}; },
             [](const StopReplica&) { return ControlResponse{}; }, [](const RegistrationChange&) {}};
   };
   WatchedCluster cluster(
       {.brokers = 1, .broker_actor = [refusing](caf::actor_system& system, const BrokerContext&) {
-         return BrokerActor(system.spawn(refusing));
+         return BrokerActor(system.spawn(refusing, ErrorCode::UnknownServerError));
        }});
   cluster.create_topic("t", {{1}});
   CHECK(cluster.metrics().at(R"(regent_channel_refused_partitions{broker_id="1"})") == 1);
