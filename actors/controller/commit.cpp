@@ -97,8 +97,14 @@ Task<> resolve_by_reading(Host& host, const std::vector<WriteGroup>& groups,
   }
   const auto nodes = co_await reads.synced().from(host);
   for (std::size_t position = 0; position < unknown.size(); ++position) {
-    if (shows(nodes[position], *witness_of(groups[unknown[position]]))) {
+    const WriteGroup& group = groups[unknown[position]];
+    const Op& witness = *witness_of(group);
+    if (shows(nodes[position], witness)) {
       outcomes[unknown[position]] = WriteOutcome::Landed;
+    } else if (nodes[position].status == store::Status::Rejected &&
+               std::ranges::count_if(group, &Op::writes) > 1) {
+      // Reading again would not take in the rest, such as a new assignment. A new term does.
+      throw TermFailed("the ACL of " + witness.path + " hides whether a write has landed");
     }
   }
 }

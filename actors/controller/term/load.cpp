@@ -125,6 +125,10 @@ private:
       return;
     }
     topic.version = version;
+    if (topic.deletion && term_.set_aside.contains(paths::topic(topic.name))) {
+      // Nothing else would try again to erase it.
+      context_.deletions_due.insert(topic.key);
+    }
     term_.set_aside.remove(paths::topic(topic.name));
     if (std::exchange(topic.set_aside, false)) {
       const PartitionKeys keys = topic.keys();
@@ -284,6 +288,10 @@ private:
   void take_state(StateQuery& query, const store::Node& node) {
     const Topic& topic = context_.at(query.key.topic);
     const bool is_new = query.assignment.has_value();
+    if (!is_new && topic.being_deleted() && query.mirrored == nullptr && absent(node)) {
+      // The erasure of its topic has begun.
+      return;
+    }
     PartitionState state;
     if (query.assignment) {
       state = {{topic.name, query.key.partition}, topic.id, *std::move(query.assignment)};

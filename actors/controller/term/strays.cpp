@@ -81,12 +81,17 @@ Task<> chase_strays(Term& term, BrokerId broker) {
   // Data is deleted only where the partition is known to live on elsewhere, or is being deleted.
   std::vector<TopicPartition> obsolete;
   for (const TopicPartition& id : known->second) {
+    const auto key = context.key_of(id);
+    const PartitionState* state = key ? context.at(*key).state.get() : nullptr;
+    // An earlier controller may have erased the state, and not yet the topic.
+    if (key && context.at(key->topic).being_deleted() && !state->leadership.stored() &&
+        !contains(state->assignment.replicas, broker)) {
+      context.orphans.emplace(broker, id);
+    }
     if (context.orphans.contains({broker, id})) {
       term.outbox.note_orphan(broker, id);
       continue;
     }
-    const auto key = context.key_of(id);
-    const PartitionState* state = key ? context.at(*key).state.get() : nullptr;
     const std::string path = state == nullptr ? paths::topic(id.topic) : paths::partition_state(id);
     if (term.set_aside.contains(path)) {
       context.strays_wait_for.insert(path);
