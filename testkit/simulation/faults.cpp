@@ -135,6 +135,11 @@ bool deny_some_znode(Scene& scene) {
       {paths::topics, Read},
       {paths::deletion_markers, Children}};
   const auto [path, permission] = scene.random.pick(targets);
+  if (permission == Write && paths::partition_of_state(path) &&
+      scene.shape.protocol.leaders_write_isr()) {
+    // The leader's own write would fail, which freezes its ISR unknown to any controller.
+    return false;
+  }
   scene.note("deny {} {}", permission == Read ? "reading" : "changing", path);
   scene.denied.push_back(path);
   return scene.world.ensemble().deny(path, permission);

@@ -122,6 +122,20 @@ TEST_CASE_METHOD(Guarded,
   CHECK(stored("t", 0).leadership.leader_epoch == LeaderEpoch(1));
 }
 
+TEST_CASE_METHOD(Guarded, "a leader is not told that a topic is unknown while an ACL hides it") {
+  crash(2);
+  restart(2);
+  deny("/brokers/topics/t", Permission::Read);
+  expire_session(100);
+  replicate();
+  // The next controller knows nothing of this, and raises no epoch.
+  crash(100);
+  REQUIRE(world_of(*this).ensemble().allow_all("/brokers/topics/t"));
+  restart(100);
+  replicate();
+  CHECK(isr("t", 0) == std::vector{1, 2});
+}
+
 TEST_CASE_METHOD(Guarded, "an ACL on the epoch is blamed on the epoch, and the role is given up") {
   const Permission permission = GENERATE(Permission::Read, Permission::Write);
   deny("/controller_epoch", permission);

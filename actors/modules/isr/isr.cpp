@@ -26,6 +26,33 @@ Result<PartitionKey> proposed_partition(const ControllerContext& context,
   return PartitionKey{topic->key, proposal.partition.partition};
 }
 
+/// A leader that hears "unknown" changes no ISR until a new epoch, so that is not said of a topic
+/// that may only be set aside. The id of such a one is not known.
+class UnloadedTopics {
+public:
+  explicit UnloadedTopics(const Term& term) : term_(term) {}
+
+  [[nodiscard]] bool may_include(const AlterPartition::Proposal& proposal) {
+    if (!proposal.partition.topic.empty()) {
+      return is_unloaded(paths::topic(proposal.partition.topic));
+    }
+    if (!any_) {
+      any_ = std::ranges::any_of(term_.set_aside.list(),
+                                 [&](const SetAside& znode) { return is_unloaded(znode.path); });
+    }
+    return *any_ && term_.context.find(proposal.topic_id) == nullptr;
+  }
+
+private:
+  [[nodiscard]] bool is_unloaded(const std::string& path) const {
+    const auto name = paths::topic_of(path);
+    return name && term_.set_aside.contains(path) && term_.context.find(*name) == nullptr;
+  }
+
+  const Term& term_;
+  std::optional<bool> any_;
+};
+
 /// Proposals that share a commit. Each is for another partition, so their order does not matter.
 class IsrGroup {
 public:
@@ -78,6 +105,7 @@ Task<> alter_partitions(Term& term, std::vector<Asked> calls) {
   const ControllerContext& context = term.context;
   std::vector<Calls::Response> responses(calls.size());
   IsrGroup group(term);
+  UnloadedTopics unloaded(term);
 
   for (std::size_t call = 0; call < calls.size(); ++call) {
     const auto& request = std::get<AlterPartition>(calls[call].request);
@@ -93,7 +121,10 @@ Task<> alter_partitions(Term& term, std::vector<Asked> calls) {
     for (std::size_t row = 0; row < outcomes.size(); ++row) {
       const auto key = proposed_partition(context, request.proposals[row]);
       if (!key) {
-        outcomes[row].error = key.error();
+        outcomes[row].error =
+            unloaded.may_include(request.proposals[row])
+                ? Error{ErrorCode::OperationNotAttempted, "its topic may be one that is set aside"}
+                : key.error();
         continue;
       }
       if (group.has(*key)) {
