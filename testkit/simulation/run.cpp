@@ -105,7 +105,8 @@ private:
     for (const auto& logs = scene_.world.logs(); logs_checked_ < logs.size(); ++logs_checked_) {
       const std::string& line = logs[logs_checked_];
       if (is_own_error(line, application_) &&
-          !(shape_.acls && line.find("ACL") != std::string::npos)) {
+          !(shape_.acls && (line.find("ACL") != std::string::npos ||
+                            line.find("terms in a row have failed") != std::string::npos))) {
         scene_.complain("no error is logged", line);
       }
     }

@@ -136,6 +136,17 @@ TEST_CASE_METHOD(Guarded, "a leader is not told that a topic is unknown while an
   CHECK(isr("t", 0) == std::vector{1, 2});
 }
 
+TEST_CASE_METHOD(Guarded, "a proposal that may have landed is never refused for good") {
+  const AlterPartition::Proposal shrink{.partition = partition("t", 0), .isr = ids({1})};
+  const AlterPartition request{.broker = BrokerId(1),
+                               .broker_epoch = describe().members->find(BrokerId(1))->epoch,
+                               .proposals = {shrink}};
+  REQUIRE(call(request)->partitions.at(0).error == Error{});
+  deny(GENERATE(as<std::string>(), state_znode, "/brokers/topics/t"), Permission::Read);
+  expire_session(100);
+  CHECK(call(request).error().code == ErrorCode::UnknownServerError);
+}
+
 TEST_CASE_METHOD(Guarded, "an ACL on the epoch is blamed on the epoch, and the role is given up") {
   const Permission permission = GENERATE(Permission::Read, Permission::Write);
   deny("/controller_epoch", permission);

@@ -16,6 +16,14 @@ void forget_topic(Term& term, TopicKey key) {
   term.forget_partitions(topic.keys());
   term.set_aside.remove(paths::topic(topic.name));
   term.set_aside.remove_below(paths::topic(topic.name));
+  // These become orphans, and a broker that stays registered is not asked at any other time.
+  for (const auto& [broker, strays] : term.context.strays) {
+    for (auto id = strays.lower_bound({topic.name, PartitionId{0}});
+         id != strays.end() && id->topic == topic.name && term.context.is_registered(broker);
+         ++id) {
+      term.outbox.note_orphan(broker, *id);
+    }
+  }
   term.context.remove_topic(key);
 }
 

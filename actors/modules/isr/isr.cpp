@@ -9,6 +9,10 @@ namespace regent {
 
 namespace {
 
+/// An earlier try of the proposal may have landed. A refusal would let the leader acknowledge
+/// records without a follower that the stored ISR holds; at this error it asks again.
+constexpr ErrorCode undecided = ErrorCode::UnknownServerError;
+
 Result<PartitionKey> proposed_partition(const ControllerContext& context,
                                         const AlterPartition::Proposal& proposal) {
   const bool by_id = proposal.partition.topic.empty();
@@ -80,7 +84,7 @@ public:
       if (partition == nullptr) {
         outcome.error = {ErrorCode::UnknownTopicOrPartition, "the topic has gone"};
       } else if (partition->set_aside) {
-        outcome.error = {ErrorCode::OperationNotAttempted, "the state znode is set aside"};
+        outcome.error = {undecided, "the state znode is set aside"};
       } else if (!outcome.error) {
         outcome.leadership = partition->state->leadership;
       }
@@ -99,6 +103,18 @@ private:
   PartitionKeys keys_;
   absl::flat_hash_map<PartitionKey, Member> members_;
 };
+
+/// A broker asks again at once after a row's error, but pauses after an error of the whole request.
+Calls::Response paced(Calls::Response response) {
+  const auto* rows = std::get_if<AlterPartition::Response>(&response);
+  if (rows != nullptr && !rows->partitions.empty() &&
+      std::ranges::all_of(rows->partitions, [](const AlterPartition::Outcome& outcome) {
+        return outcome.error.code == undecided;
+      })) {
+    return rows->partitions.front().error;
+  }
+  return response;
+}
 
 /// Decides the proposals in order, and lets them share commits.
 Task<> alter_partitions(Term& term, std::vector<Asked> calls) {
@@ -121,10 +137,9 @@ Task<> alter_partitions(Term& term, std::vector<Asked> calls) {
     for (std::size_t row = 0; row < outcomes.size(); ++row) {
       const auto key = proposed_partition(context, request.proposals[row]);
       if (!key) {
-        outcomes[row].error =
-            unloaded.may_include(request.proposals[row])
-                ? Error{ErrorCode::OperationNotAttempted, "its topic may be one that is set aside"}
-                : key.error();
+        outcomes[row].error = unloaded.may_include(request.proposals[row])
+                                  ? Error{undecided, "its topic may be one that is set aside"}
+                                  : key.error();
         continue;
       }
       if (group.has(*key)) {
@@ -137,7 +152,7 @@ Task<> alter_partitions(Term& term, std::vector<Asked> calls) {
 
   term.tell_brokers();
   for (std::size_t call = 0; call < calls.size(); ++call) {
-    calls[call].caller.answer(std::move(responses[call]));
+    calls[call].caller.answer(paced(std::move(responses[call])));
   }
   term.log.debug("answered {} AlterPartition requests", calls.size());
 }
