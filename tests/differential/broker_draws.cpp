@@ -125,6 +125,10 @@ Generator::Attempt Generator::propose_badly() {
   const BrokerId leader = state->leadership.leader;
   BrokerList isr = some_of(without(state->assignment.replicas, {leader}), below(4));
   isr.push_back(leader);
+  // Differs: Regent takes the stored ISR in any order for a second try.
+  if (std::ranges::is_permutation(isr, state->leadership.isr)) {
+    isr = state->leadership.isr;
+  }
   const std::vector<Skew> skews{{},
                                 {},
                                 {},

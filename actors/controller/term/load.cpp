@@ -330,6 +330,10 @@ private:
       }
     } else if (changed || was_set_aside) {
       term_.set_aside.remove(paths::partition_state(partition.state->id));
+      if (was_set_aside && stored->leader != no_leader && !context_.is_registered(stored->leader)) {
+        // Its next life may register before the election that the last one's end called for.
+        context_.require_new_epoch(query.key);
+      }
       follow_up(query.key, known);
     }
   }
