@@ -104,9 +104,10 @@ private:
     ++outcome_.coverage.steps;
     for (const auto& logs = scene_.world.logs(); logs_checked_ < logs.size(); ++logs_checked_) {
       const std::string& line = logs[logs_checked_];
-      if (is_own_error(line, application_) &&
-          !(shape_.acls && (line.find("ACL") != std::string::npos ||
-                            line.find("terms in a row have failed") != std::string::npos))) {
+      const bool of_an_acl =
+          shape_.acls && (line.find("ACL") != std::string::npos ||
+                          line.find("terms in a row have failed") != std::string::npos);
+      if (is_own_error(line, application_) && !of_an_acl) {
         scene_.complain("no error is logged", line);
       }
     }
