@@ -88,14 +88,21 @@ bool shows(const store::Node& node, const Op& op) {
 }
 
 /// A group that cannot be shown to have landed counts as a conflict, so its caller reads again.
-Task<> resolve_by_reading(Host& host, const std::vector<WriteGroup>& groups,
+Task<> resolve_by_reading(Host& host, store::Version fence, const std::vector<WriteGroup>& groups,
                           std::vector<std::size_t> unknown, std::vector<WriteOutcome>& outcomes) {
   std::erase_if(unknown, [&](std::size_t index) { return witness_of(groups[index]) == nullptr; });
   Reads reads;
   for (const std::size_t index : unknown) {
     reads.data(witness_of(groups[index])->path);
   }
-  const auto nodes = co_await reads.synced().from(host);
+  if (unknown.empty()) {
+    co_return;
+  }
+  // A successor's write can look just the same. So the fence is read too, and last.
+  const auto nodes = co_await reads.data(paths::controller_epoch).synced().from(host);
+  if (nodes.back().exists() && nodes.back().stat.version != fence) {
+    throw Deposed();
+  }
   for (std::size_t position = 0; position < unknown.size(); ++position) {
     const WriteGroup& group = groups[unknown[position]];
     const Op& witness = *witness_of(group);
@@ -170,7 +177,7 @@ Task<std::vector<WriteOutcome>> commit(Host& host, store::Version fence,
       outcomes[group_of_op(flight, groups, result.failed_op)] = WriteOutcome::Impossible;
     }
   }
-  co_await resolve_by_reading(host, groups, std::move(unknown), outcomes);
+  co_await resolve_by_reading(host, fence, groups, std::move(unknown), outcomes);
   co_return outcomes;
 }
 

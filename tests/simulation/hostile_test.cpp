@@ -191,6 +191,12 @@ TEST_CASE("ten thousand seeds pass with hostile policies and a hostile module", 
   require_hostile_seeds_to_pass(10'000);
 }
 
+TEST_CASE("a deposed controller does not take its successor's record for its own") {
+  const auto report = testkit::simulate(
+      {.seed = 6038, .application = [] { return hostile_application([](const Tally&) {}); }});
+  CHECK(report.findings.empty());
+}
+
 TEST_CASE("a seed with hostile modules replays exactly") {
   const testkit::Simulation simulation{
       .seed = 7, .application = [] { return hostile_application([](const Tally&) {}); }};

@@ -139,7 +139,7 @@ Task<WriteOutcome> RecordStore::try_commit(WriteGroup action, Rounds rounds) {
   co_await ensure_parent();
   const WriteGroup own = staged_writes();
   action.insert(action.end(), own.begin(), own.end());
-  // A lost reply is resolved by the last write, and this one nobody else makes.
+  // A lost reply is resolved by the last write, and this one only a controller makes.
   action.push_back(store::Op::set(parent_, "", parent_version_.value()));
   const WriteOutcome outcome = co_await term_.commit_one(std::move(action), rounds);
   if (outcome == WriteOutcome::Impossible) {
