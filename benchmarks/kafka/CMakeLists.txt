@@ -16,7 +16,11 @@ regent_target(regent_benchmarks PCH logic)
 target_link_libraries(regent_benchmarks PRIVATE regent_benchmark_support)
 add_dependencies(regent_benchmarks regent_program)
 
-# It fails on a wrong end state, and never on a time.
-add_test(NAME benchmarks COMMAND regent_benchmarks --partitions 240 --topics 24 --runs 1
-  --warm-up 0 --controllers regent,floor --cases standard,behind --out small)
-set_tests_properties(benchmarks PROPERTIES TIMEOUT 1200)
+# These fail on a wrong end state, and never on a time.
+set(small --partitions 240 --topics 24 --runs 1 --warm-up 0)
+add_test(NAME benchmarks COMMAND regent_benchmarks ${small} --controllers regent,floor
+  --cases standard,behind,few-topics --out small)
+add_test(NAME benchmarks_kraft COMMAND regent_benchmarks ${small} --controllers kraft
+  --kraft-linger 0 --cases standard --out small-kraft)
+set_tests_properties(benchmarks benchmarks_kraft PROPERTIES TIMEOUT 1200)
+set_tests_properties(benchmarks_kraft PROPERTIES SKIP_REGULAR_EXPRESSION "Skipping a test")

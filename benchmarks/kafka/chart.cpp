@@ -18,6 +18,9 @@ const char* colour_of(const std::string& contestant) {
   if (contestant == regent_name) {
     return "#0072b2";
   }
+  if (contestant == kraft_name) {
+    return "#009e73";
+  }
   return contestant == kafka_name ? "#e69f00" : "#999999";
 }
 
@@ -33,9 +36,12 @@ std::string draw_row(const Row& row, int top) {
   }
   const double scale = largest > 0 ? longest_bar / largest : 0;
   std::string svg = label(margin, top, row.figure.name, "bold");
-  if (row.advantage() > 0) {
-    svg += label(margin, top + line_height,
-                 fmt::format("Regent does {:.1f} times as well", row.advantage()));
+  int below = top;
+  for (const Comparison& comparison : comparisons) {
+    if (const auto ratio = row.ratio(comparison)) {
+      below += line_height;
+      svg += label(margin, below, fmt::format("{}: {}", comparison.heading, three_digits(*ratio)));
+    }
   }
   for (const auto& [contestant, samples] : row.by_contestant) {
     svg += fmt::format("<rect x='{}' y='{}' width='{:.1f}' height='14' fill='{}'/>\n", bars_left,

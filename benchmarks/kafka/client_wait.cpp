@@ -44,7 +44,7 @@ public:
     const int victim = kafka_.znodes().controller() == 1 ? 2 : 1;
     const test::TempDir folder("producer");
     test::Process producer({"/usr/bin/python3", test::source_dir() / "benchmarks/kafka/producer.py",
-                            kafka_.bootstrap(), Layout::topic(0),
+                            kafka_.bootstrap(), layout_.topic(0),
                             std::to_string(layout_.partitions)},
                            folder / "output", folder / "errors");
     await("the producer", [&] { return producer.logged("ready") || !producer.running(); });

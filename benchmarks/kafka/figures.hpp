@@ -1,4 +1,4 @@
-// The figures that both a controller and ZooKeeper alone are measured for.
+// The figures that more than one piece of code measures.
 #pragma once
 
 namespace regent::versus::figures {

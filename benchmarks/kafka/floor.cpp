@@ -52,7 +52,7 @@ ZnodeOps removal_of(const ZnodeOps& created) {
 } // namespace
 
 void measure_floor(const std::string& server, const std::string& root, const Layout& layout,
-                   const std::function<void(const char*, double)>& record) {
+                   bool with_failovers, const std::function<void(const char*, double)>& record) {
   ZnodeOps parents;
   for (const char* path : {"", "/brokers", "/brokers/topics", "/config", "/config/topics"}) {
     parents.push_back({.path = root + path});
@@ -68,8 +68,8 @@ void measure_floor(const std::string& server, const std::string& root, const Lay
   };
   const ZnodeOps tree = whole_tree(layout);
   time_writes(figures::create, tree);
-  time_writes(figures::failure, loss_of(layout, BrokerId(6)));
-  time_writes(figures::shutdown, loss_of(layout, BrokerId(3)));
+  time_writes(figures::failure, loss_of(layout, failing_broker));
+  time_writes(figures::shutdown, loss_of(layout, stopping_broker));
 
   std::vector<std::string> loaded;
   ZnodeOps checks;
@@ -80,10 +80,12 @@ void measure_floor(const std::string& server, const std::string& root, const Lay
     }
   }
   time_writes(figures::reelection, checks);
-  const auto start = Clock::now();
-  std::ignore = znodes.read(loaded);
-  record(figures::cold_start, seconds_between(start, Clock::now()));
-  time_writes(figures::warm_standby, checks);
+  if (with_failovers) {
+    const auto start = Clock::now();
+    std::ignore = znodes.read(loaded);
+    record(figures::cold_start, seconds_between(start, Clock::now()));
+    time_writes(figures::warm_standby, checks);
+  }
 
   time_writes(figures::deletion, removal_of(tree));
   outside.write(removal_of(parents));

@@ -9,9 +9,33 @@
 #include <random>
 
 namespace regent::versus {
+namespace {
+
+template <class Request>
+std::vector<Call> calls_for_topics(int topics, int per_call, std::chrono::milliseconds timeout,
+                                   const auto& row_of) {
+  std::vector<Call> calls;
+  for (int first = 0; first < topics; first += per_call) {
+    Request request{.timeout = timeout};
+    for (int number = first; number < std::min(first + per_call, topics); ++number) {
+      request.topics.push_back(row_of(number));
+    }
+    calls.push_back({std::move(request)});
+  }
+  return calls;
+}
+
+} // namespace
 
 test::CommandLine production_jvm() {
   return {"-Xmx4g", "-XX:TieredStopAtLevel=4", "-XX:-UseSerialGC", "-XX:+UseG1GC"};
+}
+
+TopicId random_id() {
+  static std::mt19937 random(std::random_device{}());
+  TopicId id;
+  std::ranges::generate(id.bytes, [] { return static_cast<std::uint8_t>(random()); });
+  return id;
 }
 
 BrokerList Layout::broker_ids() const {
@@ -32,11 +56,9 @@ BrokerList Layout::replicas(int index) const {
 }
 
 std::vector<test::ZnodeOp> Layout::creation() const {
-  std::mt19937 random(std::random_device{}());
   std::vector<test::ZnodeOp> ops;
   for (int number = 0, index = 0; number < topics; ++number) {
-    znodes::Topic content;
-    std::ranges::generate(content.id.bytes, [&] { return static_cast<std::uint8_t>(random()); });
+    znodes::Topic content{random_id()};
     for (int count = 0; count < partitions_per_topic(); ++count) {
       content.partitions[PartitionId(count)] = {replicas(index++)};
     }
@@ -44,6 +66,23 @@ std::vector<test::ZnodeOp> Layout::creation() const {
     ops.push_back({.path = paths::topic(topic(number)), .data = znodes::encode_topic(content)});
   }
   return ops;
+}
+
+std::vector<Call> Layout::creation_calls(int per_call, std::chrono::milliseconds timeout) const {
+  return calls_for_topics<CreateTopics>(topics, per_call, timeout, [this](int number) {
+    NewTopic row{topic(number)};
+    for (int count = 0; count < partitions_per_topic(); ++count) {
+      row.placements.push_back(
+          {PartitionId(count), replicas((number * partitions_per_topic()) + count)});
+    }
+    return row;
+  });
+}
+
+std::vector<Call> Layout::deletion_calls(int per_call, std::chrono::milliseconds timeout) const {
+  return calls_for_topics<DeleteTopics>(topics, per_call, timeout, [this](int number) {
+    return DeleteTopics::Target{topic(number)};
+  });
 }
 
 std::string Layout::description() const {

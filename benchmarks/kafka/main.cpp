@@ -1,7 +1,7 @@
-// Regent beside Kafka's own controller, on one real ZooKeeper. `./dev bench` builds and runs this.
+// Regent beside Kafka's ZooKeeper controller and KRaft. `./dev bench` builds and runs this.
 #include "benchmarks/kafka/client_wait.hpp"
 #include "benchmarks/kafka/floor.hpp"
-#include "benchmarks/kafka/operations.hpp"
+#include "benchmarks/kafka/plan.hpp"
 #include "tests/support/kafka_cluster.hpp"
 
 #include <CLI/CLI.hpp>
@@ -13,86 +13,51 @@
 namespace regent::versus {
 namespace {
 
-using Names = std::vector<std::string>;
-using Step = void (*)(const Stage&);
-
 constexpr int usual_brokers = 6;
-constexpr int many_brokers = 200;
-
-/// What can be done between creation and deletion, in the order in which it is.
-const std::vector<std::pair<std::string, Step>>& middle_steps() {
-  static const std::vector<std::pair<std::string, Step>> steps{
-      {"failure", fail_broker},  {"shutdown", shut_down_broker}, {"one-isr", change_one_isr},
-      {"isr", change_many_isrs}, {"reelection", reelect},        {"failover", fail_over},
-      {"reassign", reassign}};
-  return steps;
-}
-
-Names step_names() {
-  Names names;
-  for (const auto& [name, step] : middle_steps()) {
-    names.push_back(name);
-  }
-  return names;
-}
+/// ZooKeeper's heap needs about a quarter of this, and the rest keeps its collector from being
+/// timed.
+constexpr std::int64_t heap_bytes_per_partition = 4096;
+constexpr std::int64_t least_heap_bytes = std::int64_t{4} << 30U;
+constexpr int zookeeper_warm_ups = 3;
 
 struct Options {
   int partitions = 100'000;
   int topics = 2000;
+  int requests = 100 * many_connections;
   int runs = 3;
+  std::optional<int> kafka_runs;
   int growth_runs = 1;
   int warm_up = 10'000;
+  int kraft_linger_ms = 25;
   int client_partitions = 3000;
-  Names cases{"standard", "behind", "tenfold", "small-topics", "many-brokers", "clients"};
-  Names operations = step_names();
-  Names controllers{"regent", "kafka", "floor"};
+  Names cases{"standard",   "behind",       "tenfold",      "twentyfold",
+              "few-topics", "small-topics", "many-brokers", "clients"};
+  Names operations = operation_names();
+  Names controllers{"regent", "kraft", "kafka", "floor"};
   bool kafka_grows = false;
+  bool skip_last_deletion = false;
   std::string out = "build/benchmark-results";
-};
 
-bool has(const Names& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
+  [[nodiscard]] Layout usual() const { return {partitions, topics, usual_brokers}; }
 
-struct Case {
-  std::string name;
-  Layout layout;
-  std::vector<Step> steps;
-  bool is_growth = true;
-};
+  [[nodiscard]] bool measures(const std::string& controller, bool is_growth) const {
+    return has(controllers, controller) && (!is_growth || kafka_grows || controller == "regent");
+  }
 
-std::vector<Case> all_cases(const Options& options) {
-  const auto steps = [&](const Names& wanted, Step extra = nullptr) {
-    std::vector<Step> chosen{create_topics};
-    if (extra != nullptr) {
-      chosen.push_back(extra);
+  [[nodiscard]] int runs_of(const Case& what, const std::string& contestant) const {
+    if (what.is_growth) {
+      return what.runs_once ? 1 : growth_runs;
     }
-    for (const auto& [name, step] : middle_steps()) {
-      if (has(wanted, name) && has(options.operations, name)) {
-        chosen.push_back(step);
-      }
-    }
-    chosen.push_back(delete_topics);
-    return chosen;
-  };
-  const Names few{"failure", "shutdown", "one-isr", "reelection"};
-  const int partitions = options.partitions;
-  const Layout usual{partitions, options.topics, usual_brokers};
-  return {
-      {"standard", usual, steps(step_names()), false},
-      {"behind", usual, {fail_behind_creation, fail_behind_deletion}},
-      {"tenfold", {10 * partitions, 10 * options.topics, usual_brokers}, steps(few)},
-      {"small-topics", {partitions, partitions, usual_brokers}, steps(few, reconnect)},
-      {"many-brokers", {partitions, options.topics, many_brokers}, steps(few)},
-  };
-}
+    return contestant == kafka_name ? kafka_runs.value_or(runs) : runs;
+  }
+};
 
 std::vector<test::ControllerKind> controllers_of(const Options& options, bool is_growth) {
   std::vector<test::ControllerKind> kinds;
-  if (has(options.controllers, "regent")) {
+  if (options.measures("regent", is_growth)) {
     kinds.push_back(test::ControllerKind::Regent);
   }
-  if (has(options.controllers, "kafka") && (!is_growth || options.kafka_grows)) {
+  if (options.measures("kafka", is_growth)) {
     kinds.push_back(test::ControllerKind::Kafka);
   }
   return kinds;
@@ -105,6 +70,33 @@ Layout warm_up_layout(const Options& options, Layout layout) {
   return layout;
 }
 
+/// Warms one controller up, and puts it through the case's runs, each on a new stage.
+template <class AnyStage>
+void measure_runs(Report& report, const Options& options, const Case& what, const std::string& name,
+                  std::function<void(AnyStage&)> Operation::* step, auto&... cluster) {
+  const auto play = [&](Round round, std::span<const Operation> operations, bool is_warm_up) {
+    AnyStage stage(std::move(round), cluster...);
+    for (const Operation& operation : operations) {
+      if (operation.*step && (operation.warms || !is_warm_up)) {
+        (operation.*step)(stage);
+      }
+    }
+  };
+  if (options.warm_up > 0) {
+    progress(fmt::format("  {}, warming up", name));
+    play({warm_up_layout(options, what.layout), options.requests, [](const Figure&, double) {}},
+         what.operations, true);
+  }
+  const auto record = [&](const Figure& figure, double value) { report.add(figure, name, value); };
+  const int runs = options.runs_of(what, name);
+  for (int run = 1; run <= runs; ++run) {
+    progress(fmt::format("  {}, run {} of {}", name, run, runs));
+    const std::size_t skipped = run == runs && options.skip_last_deletion ? 1 : 0;
+    play({what.layout, options.requests, record},
+         std::span(what.operations).first(what.operations.size() - skipped), false);
+  }
+}
+
 void measure_controller(Report& report, const Options& options, const Case& what,
                         test::ZooKeeperServer& server, test::ControllerKind kind) {
   const std::string name = to_string(kind);
@@ -113,55 +105,55 @@ void measure_controller(Report& report, const Options& options, const Case& what
   test::RecordedCluster cluster(
       {.kind = kind, .jvm = jvm, .log_level = "WARN", .spare_host_broker = true}, server.address(),
       "/" + name, what.layout.broker_ids());
-  if (options.warm_up > 0) {
-    progress(fmt::format("  {}, warming up", name));
-    const Stage stage{server, cluster, warm_up_layout(options, what.layout),
-                      [](const Figure&, double) {}};
-    for (const Step step : what.steps) {
-      // These start other processes, and warm nothing.
-      if (step != fail_over && step != reconnect) {
-        step(stage);
-      }
-    }
-  }
-  const Stage stage{server, cluster, what.layout,
-                    [&](const Figure& figure, double value) { report.add(figure, name, value); }};
-  const int runs = what.is_growth ? options.growth_runs : options.runs;
-  for (int run = 1; run <= runs; ++run) {
-    progress(fmt::format("  {}, run {} of {}", name, run, runs));
-    for (const Step step : what.steps) {
-      step(stage);
-    }
-  }
+  measure_runs(report, options, what, name, &Operation::on_zookeeper, server, cluster);
   if (kind == test::ControllerKind::Regent) {
-    report.add({"Peak memory", "MiB"}, name, stage.peak_memory_mib());
+    const double bytes = peak_resident_bytes(cluster.controller().process().pid());
+    report.add({"Peak memory", "MiB"}, name, bytes / (1U << 20U));
+    report.add({"Peak memory for each partition", "B"}, name, bytes / what.layout.partitions);
+  }
+}
+
+void measure_on_zookeeper(Report& report, const Options& options, const Case& what) {
+  const bool wants_floor = has(options.controllers, "floor") && !what.is_growth;
+  const auto kinds = controllers_of(options, what.is_growth);
+  if (!wants_floor && kinds.empty()) {
+    return;
+  }
+  const auto heap = std::max(least_heap_bytes, heap_bytes_per_partition * what.layout.partitions);
+  test::ZooKeeperServer server(
+      {.tick = std::chrono::seconds(2),
+       .fsync = true,
+       .jvm = test::joined(production_jvm(), {fmt::format("-Xmx{}", heap)})});
+  if (options.warm_up > 0) {
+    progress("  ZooKeeper, warming up");
+    for (int count = 0; count < zookeeper_warm_ups; ++count) {
+      measure_floor(server.address(), "/floor", warm_up_layout(options, options.usual()), true,
+                    [](const char*, double) {});
+    }
+  }
+  for (int run = 1; wants_floor && run <= options.runs; ++run) {
+    measure_floor(
+        server.address(), "/floor", what.layout, has(options.operations, "failover"),
+        [&](const char* figure, double value) { report.add({figure}, floor_name, value); });
+  }
+  for (const test::ControllerKind kind : kinds) {
+    measure_controller(report, options, what, server, kind);
   }
 }
 
 void measure_case(Report& report, const Options& options, const Case& what) {
   report.begin_section(what.name, what.layout.description());
-  test::ZooKeeperServer server(
-      {.tick = std::chrono::seconds(2), .fsync = true, .jvm = production_jvm()});
-  if (options.warm_up > 0) {
-    progress("  ZooKeeper, warming up");
-    const Layout usual{options.partitions, options.topics, usual_brokers};
-    measure_floor(server.address(), "/floor", usual, [](const char*, double) {});
+  if (options.measures("kraft", what.is_growth) && what.operations.front().on_kraft) {
+    KraftCluster cluster(what.layout.broker_ids(),
+                         std::chrono::milliseconds(options.kraft_linger_ms));
+    measure_runs(report, options, what, kraft_name, &Operation::on_kraft, cluster);
   }
-  if (has(options.controllers, "floor") && !what.is_growth) {
-    for (int run = 1; run <= options.runs; ++run) {
-      measure_floor(server.address(), "/floor", what.layout, [&](const char* figure, double value) {
-        report.add({figure}, floor_name, value);
-      });
-    }
-  }
-  for (const test::ControllerKind kind : controllers_of(options, what.is_growth)) {
-    measure_controller(report, options, what, server, kind);
-  }
+  measure_on_zookeeper(report, options, what);
 }
 
 void declare(CLI::App& app, Options& options) {
   app.option_defaults()->always_capture_default();
-  const auto positive = [&app](const char* flag, int& value, const char* help) {
+  const auto positive = [&app](const char* flag, auto& value, const char* help) {
     app.add_option(flag, value, help)->check(CLI::PositiveNumber.description(""));
   };
   const auto list = [&app](const char* flag, Names& names, const char* help) {
@@ -171,14 +163,22 @@ void declare(CLI::App& app, Options& options) {
   };
   positive("--partitions", options.partitions, "In all, in the standard case");
   positive("--topics", options.topics, "Must divide the partitions");
+  positive("--requests", options.requests, "The most single requests from which a rate is taken");
   positive("--runs", options.runs, "Of the cases standard and clients");
-  positive("--growth-runs", options.growth_runs, "Of the other cases");
+  positive("--kafka-runs", options.kafka_runs, "Of standard on Kafka's controller, if fewer");
+  positive("--growth-runs", options.growth_runs, "Of the other cases; twentyfold runs once");
   positive("--client-partitions", options.client_partitions, "On the real brokers");
   app.add_option("--warm-up", options.warm_up, "Partitions of a first, unmeasured run; 0 for none");
+  app.add_option("--kraft-linger", options.kraft_linger_ms,
+                 "Milliseconds for which KRaft gathers records; the default is its own")
+      ->check(CLI::NonNegativeNumber.description(""));
   list("--cases", options.cases, "Which to run");
   list("--operations", options.operations, "Besides creation and deletion");
-  list("--controllers", options.controllers, "floor is ZooKeeper alone");
-  app.add_flag("--kafka-grows", options.kafka_grows, "Put Kafka through the growth cases too");
+  list("--controllers", options.controllers, "kafka is on ZooKeeper; floor is ZooKeeper alone");
+  app.add_flag("--kafka-grows", options.kafka_grows,
+               "Put Kafka and KRaft through the growth cases too");
+  app.add_flag("--skip-last-deletion", options.skip_last_deletion,
+               "End each controller's last run before it deletes all topics");
   app.add_option("--out", options.out, "The folder for results.json and the charts");
 }
 
@@ -187,16 +187,17 @@ void run_benchmarks(const Options& options, const std::string& command) {
     throw std::runtime_error("--topics must divide --partitions");
   }
   const bool wants_clients = has(options.cases, "clients");
-  if ((wants_clients || has(options.controllers, "kafka")) && !test::kafka_available()) {
+  const bool wants_kafka = has(options.controllers, "kafka") || has(options.controllers, "kraft");
+  if ((wants_clients || wants_kafka) && !test::kafka_available()) {
     throw std::runtime_error("Kafka is needed; ./dev bench fetches it");
   }
   Report report(options.out, command);
-  for (const Case& what : all_cases(options)) {
+  for (const Case& what : all_cases(options.usual(), options.operations)) {
     if (has(options.cases, what.name)) {
       measure_case(report, options, what);
     }
   }
-  if (wants_clients) {
+  if (wants_clients && !controllers_of(options, false).empty()) {
     measure_client_wait(report, options.client_partitions, options.runs,
                         controllers_of(options, false));
   }
@@ -208,7 +209,7 @@ void run_benchmarks(const Options& options, const std::string& command) {
 
 int main(int argc, char** argv) {
   try {
-    CLI::App app("Measures Regent beside Kafka's own controller.", "./dev bench");
+    CLI::App app("Measures Regent beside Kafka's own controllers.", "./dev bench");
     regent::versus::Options options;
     regent::versus::declare(app, options);
     CLI11_PARSE(app, argc, argv);

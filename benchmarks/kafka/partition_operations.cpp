@@ -5,19 +5,11 @@
 #include "messages/znodes/codecs.hpp"
 #include "messages/znodes/paths.hpp"
 
-#include <future>
 #include <stdexcept>
 
 namespace regent::versus {
 namespace {
 
-/// They have no partition in common, so the second finds every ISR that it is in still whole.
-constexpr BrokerId failing_broker{6};
-constexpr BrokerId stopping_broker{3};
-
-constexpr int isr_connections = 64;
-constexpr int most_isr_changes = 100 * isr_connections;
-constexpr int most_lone_changes = 200;
 constexpr int most_moves = 10'000;
 
 Error first_error(const auto& response) {
@@ -49,49 +41,6 @@ EndCheck is_gone(const Stage& stage, BrokerId broker) {
 void bring_back(const Stage& stage, BrokerId broker) {
   stage.cluster.brokers().start(broker);
   stage.cluster.settle();
-}
-
-AlterPartition proposal_of(const Stage& stage, const PartitionState& state, BrokerList isr) {
-  const Leadership& now = state.leadership;
-  return {now.leader,
-          stage.cluster.brokers().epoch(now.leader),
-          {{state.id, state.topic_id, now.leader_epoch, now.partition_epoch, std::move(isr)}}};
-}
-
-/// One request for each of the first partitions: a whole ISR shrinks, any other becomes whole.
-std::vector<AlterPartition> isr_changes(const Stage& stage, int count) {
-  const auto states = stage.states();
-  std::vector<AlterPartition> requests;
-  for (int index = 0; index < count; ++index) {
-    const PartitionState& state = *states[index];
-    BrokerList isr = state.assignment.replicas;
-    if (state.leadership.isr.size() == isr.size()) {
-      isr = without(isr, {without(isr, {state.leadership.leader}).back()});
-    }
-    requests.push_back(proposal_of(stage, state, std::move(isr)));
-  }
-  return requests;
-}
-
-double time_isr_changes(const Stage& stage, int count, int connections) {
-  const auto requests = isr_changes(stage, count);
-  const auto send_share = [&](int connection) {
-    test::ControllerCaller caller(stage.cluster.controller().port());
-    for (int index = connection; index < count; index += connections) {
-      must_accept(caller, requests[index]);
-    }
-  };
-  const auto send_all = [&] {
-    std::vector<std::future<void>> senders;
-    senders.reserve(connections);
-    for (int connection = 0; connection < connections; ++connection) {
-      senders.push_back(std::async(std::launch::async, send_share, connection));
-    }
-    std::ranges::for_each(senders, &std::future<void>::get);
-  };
-  return stage.time(send_all, stage.all_partitions([&](int index, const PartitionState& state) {
-    return index >= count || state.leadership.isr == requests[index].proposals.front().isr;
-  }));
 }
 
 /// Each leader reports at once that all of its partitions' new replicas have caught up.
@@ -149,18 +98,6 @@ void shut_down_broker(const Stage& stage) {
   };
   stage.record({figures::shutdown}, stage.time(ask, is_gone(stage, stopping_broker)));
   bring_back(stage, stopping_broker);
-}
-
-void change_one_isr(const Stage& stage) {
-  const int count = std::min(stage.layout.partitions, most_lone_changes);
-  stage.record({"One ISR change at a time", "ms"},
-               1000 * time_isr_changes(stage, count, 1) / count);
-}
-
-void change_many_isrs(const Stage& stage) {
-  const int count = std::min(stage.layout.partitions, most_isr_changes);
-  stage.record({fmt::format("ISR changes from {} connections", isr_connections), "/s"},
-               count / time_isr_changes(stage, count, isr_connections));
 }
 
 void reassign(const Stage& stage) {

@@ -3,6 +3,7 @@
 #include "tests/support/temp_dir.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -14,10 +15,6 @@ namespace regent::versus {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string three_digits(double value) {
-  return value >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:#.3g}", value);
-}
 
 /// The value of the first "KEY: VALUE" line of a file under /proc.
 std::string system_fact(const char* file, std::string_view key) {
@@ -38,10 +35,44 @@ Json row_json(const Row& row) {
                         {"max", samples.most()},
                         {"runs", samples.values}};
   }
-  if (row.advantage() > 0) {
-    json["times_better"] = row.advantage();
+  for (const Comparison& comparison : comparisons) {
+    if (const auto ratio = row.ratio(comparison)) {
+      json[comparison.json_key] = *ratio;
+    }
   }
   return json;
+}
+
+/// In Markdown, without the columns that would be empty.
+std::string table_of(const Section& section) {
+  std::vector<std::string> lines{"| |", "|---|"};
+  for (const Row& row : section.rows) {
+    lines.push_back(fmt::format("| {} |", row.figure.name));
+  }
+  const auto add_column = [&](const std::string& heading, const auto& cell_of) {
+    std::vector<std::string> cells;
+    std::ranges::transform(section.rows, std::back_inserter(cells), cell_of);
+    if (!std::ranges::all_of(cells, &std::string::empty)) {
+      lines[0] += fmt::format(" {} |", heading);
+      lines[1] += "---|";
+      for (std::size_t row = 0; row < cells.size(); ++row) {
+        lines[row + 2] += fmt::format(" {} |", cells[row]);
+      }
+    }
+  };
+  for (const char* contestant : {kafka_name, kraft_name, regent_name, floor_name}) {
+    add_column(contestant, [&](const Row& row) {
+      const auto found = row.by_contestant.find(contestant);
+      return found != row.by_contestant.end() ? found->second.text(row.figure.unit) : "";
+    });
+  }
+  for (const Comparison& comparison : comparisons) {
+    add_column(comparison.heading, [&](const Row& row) {
+      const auto ratio = row.ratio(comparison);
+      return ratio ? three_digits(*ratio) : "";
+    });
+  }
+  return fmt::to_string(fmt::join(lines, "\n"));
 }
 
 } // namespace
@@ -67,13 +98,17 @@ std::string Samples::text(const std::string& unit) const {
              : fmt::format("{} ({} to {})", middle, three_digits(least()), three_digits(most()));
 }
 
-double Row::advantage() const {
-  if (!by_contestant.contains(kafka_name) || !by_contestant.contains(regent_name)) {
-    return 0;
+std::optional<double> Row::ratio(const Comparison& comparison) const {
+  if (!by_contestant.contains(comparison.other) || !by_contestant.contains(regent_name)) {
+    return std::nullopt;
   }
-  const double ratio =
-      by_contestant.at(kafka_name).median() / by_contestant.at(regent_name).median();
-  return figure.is_rate() ? 1 / ratio : ratio;
+  const double quotient =
+      by_contestant.at(comparison.other).median() / by_contestant.at(regent_name).median();
+  return figure.is_rate() == comparison.is_floor ? quotient : 1 / quotient;
+}
+
+std::string three_digits(double value) {
+  return value >= 100 ? fmt::format("{:.0f}", value) : fmt::format("{:#.3g}", value);
 }
 
 void progress(const std::string& text) {
@@ -123,17 +158,7 @@ void Report::save() const {
 
 void Report::print_summary() const {
   for (const Section& section : sections_) {
-    fmt::print("\n{}\n\n| | {} | {} | Times better | {} |\n|---|---|---|---|---|\n",
-               section.description, kafka_name, regent_name, floor_name);
-    for (const Row& row : section.rows) {
-      const auto cell = [&row](const char* contestant) {
-        const auto found = row.by_contestant.find(contestant);
-        return found != row.by_contestant.end() ? found->second.text(row.figure.unit) : "";
-      };
-      fmt::print(
-          "| {} | {} | {} | {} | {} |\n", row.figure.name, cell(kafka_name), cell(regent_name),
-          row.advantage() > 0 ? fmt::format("{:.1f}", row.advantage()) : "", cell(floor_name));
-    }
+    fmt::print("\n{}\n\n{}\n", section.description, table_of(section));
   }
   fmt::print("\nThe figures and their charts are in {}\n", folder_.native());
 }

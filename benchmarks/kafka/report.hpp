@@ -1,13 +1,16 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace regent::versus {
 
 inline constexpr const char* kafka_name = "Kafka";
+inline constexpr const char* kraft_name = "KRaft";
 inline constexpr const char* regent_name = "Regent";
 inline constexpr const char* floor_name = "ZooKeeper alone";
 
@@ -29,12 +32,27 @@ struct Samples {
   [[nodiscard]] std::string text(const std::string& unit) const;
 };
 
+/// Regent's median beside another contestant's.
+struct Comparison {
+  const char* other;
+  const char* json_key;
+  const char* heading;
+  /// If so, it says how many times as long Regent takes, and else how many times as well it does.
+  bool is_floor = false;
+};
+
+inline constexpr std::array<Comparison, 3> comparisons{{
+    {kafka_name, "times_better", "Times as fast as Kafka"},
+    {kraft_name, "times_better_than_kraft", "Times as fast as KRaft"},
+    {floor_name, "times_floor", "Times the floor", true},
+}};
+
 struct Row {
   Figure figure;
   std::map<std::string, Samples> by_contestant;
 
-  /// How many times better Regent's median is than Kafka's. Zero unless both were measured.
-  [[nodiscard]] double advantage() const;
+  /// Absent unless both were measured.
+  [[nodiscard]] std::optional<double> ratio(const Comparison& comparison) const;
 };
 
 struct Section {
@@ -59,6 +77,8 @@ private:
   std::string command_;
   std::vector<Section> sections_;
 };
+
+[[nodiscard]] std::string three_digits(double value);
 
 /// A line on standard error, after the time since the first.
 void progress(const std::string& text);

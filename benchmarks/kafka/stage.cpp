@@ -5,7 +5,6 @@
 #include "messages/znodes/codecs.hpp"
 #include "messages/znodes/paths.hpp"
 
-#include <ctime>
 #include <stdexcept>
 #include <thread>
 
@@ -14,21 +13,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto quiet_window = 200ms;
-/// Timers and heartbeats use less than this in a window.
-constexpr auto idle_cpu = 10ms;
+constexpr auto longest_deletion = 1h;
 constexpr auto longest_silence = 3min;
 /// Every state's version is checked, which is cheap. Only about this many are also read.
 constexpr std::size_t states_read = 200;
-
-std::chrono::nanoseconds cpu_time(pid_t process) {
-  clockid_t clock{};
-  timespec used{};
-  if (::clock_getcpuclockid(process, &clock) != 0 || ::clock_gettime(clock, &used) != 0) {
-    throw std::runtime_error("the controller's process has gone");
-  }
-  return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
-}
 
 bool same_leadership(const Leadership& one, const Leadership& other) {
   return one.leader == other.leader && one.leader_epoch == other.leader_epoch &&
@@ -80,15 +68,25 @@ std::string check_znodes(test::ZnodeBatches& znodes, const std::vector<Partition
   return {};
 }
 
+double time_calls(const Stage& stage, Load& load, const EndCheck& check) {
+  return stage.time([&] { load.run(); },
+                    [&] {
+                      std::ignore = load.replies();
+                      return check();
+                    });
+}
+
 } // namespace
 
+Stage::Stage(Round round, test::ZooKeeperServer& zookeeper, test::RecordedCluster& recorded)
+    : Contestant(std::move(round)), server(zookeeper), cluster(recorded) {}
+
 void Stage::await_quiet(test::ControllerProcess& controller) const {
-  const pid_t process = controller.process().pid();
+  const auto window = layout.partitions > 1 ? usual_quiet : brief_quiet;
   while (true) {
     const auto arrival = cluster.brokers().last_arrival();
-    const auto used = cpu_time(process);
-    std::this_thread::sleep_for(quiet_window);
-    if (cluster.brokers().last_arrival() == arrival && cpu_time(process) - used < idle_cpu) {
+    if (stays_idle(controller.process().pid(), window) &&
+        cluster.brokers().last_arrival() == arrival) {
       return;
     }
   }
@@ -121,7 +119,7 @@ std::vector<PartitionPtr> Stage::states() const {
   const auto& metadata = cluster.brokers().knowledge(BrokerId(1)).metadata;
   std::vector<PartitionPtr> all;
   for (int number = 0; number < layout.topics; ++number) {
-    if (const auto topic = metadata.find(Layout::topic(number)); topic != metadata.end()) {
+    if (const auto topic = metadata.find(layout.topic(number)); topic != metadata.end()) {
       all.insert(all.end(), topic->second.begin(), topic->second.end());
     }
     all.resize(static_cast<std::size_t>(number + 1) * layout.partitions_per_topic());
@@ -148,11 +146,18 @@ EndCheck Stage::all_partitions(Expectation expectation) const {
   };
 }
 
+EndCheck Stage::new_partitions() const {
+  return all_partitions([this](int index, const PartitionState& state) {
+    const BrokerList replicas = layout.replicas(index);
+    return state.leadership.isr == replicas && state.leadership.leader == replicas.front();
+  });
+}
+
 EndCheck Stage::no_partitions() const {
   return [this]() -> std::string {
     std::vector<std::string> znodes;
     for (int number = 0; number < layout.topics; ++number) {
-      const std::string topic = Layout::topic(number);
+      const std::string topic = layout.topic(number);
       for (const BrokerId broker : cluster.brokers().running()) {
         const test::BrokerKnowledge& known = cluster.brokers().knowledge(broker);
         const auto log = known.logs.lower_bound({topic, PartitionId(0)});
@@ -169,11 +174,70 @@ EndCheck Stage::no_partitions() const {
   };
 }
 
-double Stage::peak_memory_mib() const {
-  constexpr std::string_view key = "VmHWM:";
-  const auto status =
-      test::read_file(fmt::format("/proc/{}/status", cluster.controller().process().pid()));
-  return std::stod(status.substr(status.find(key) + key.size())) / 1024;
+std::vector<test::ZnodeOp> Stage::deletion_markers() const {
+  std::vector<test::ZnodeOp> markers;
+  markers.reserve(layout.topics);
+  for (int number = 0; number < layout.topics; ++number) {
+    markers.push_back({.path = paths::deletion_marker(layout.topic(number))});
+  }
+  return markers;
+}
+
+void Stage::await_deletions() const {
+  const auto start = Clock::now();
+  while (cluster.batches().read_one(paths::deletion_markers).value().children > 0) {
+    const auto waited = Clock::now() - start;
+    if (waited > longest_deletion || !cluster.controller().process().running()) {
+      throw std::runtime_error("the deletions do not end");
+    }
+    // Often enough to time one deletion, and seldom enough not to slow many.
+    std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 20, 100us, 10ms));
+  }
+}
+
+BrokerEpoch Stage::epoch(BrokerId broker) const {
+  return cluster.brokers().epoch(broker);
+}
+
+std::chrono::milliseconds Stage::timeout() const {
+  // Kafka would wait for its own broker to hear of the effect, and what that is told goes to a
+  // sink.
+  return cluster.kind() == test::ControllerKind::Kafka ? 0s : test::patience;
+}
+
+double Stage::time_changes(Load& load, const std::vector<Effect>& effects) {
+  std::vector<const Effect*> by_index(layout.partitions);
+  for (const Effect& effect : effects) {
+    by_index[effect.index] = &effect;
+  }
+  return time_calls(*this, load, all_partitions([&](int index, const PartitionState& state) {
+    const Effect* effect = by_index[index];
+    return effect == nullptr ||
+           (state.leadership.leader == effect->leader && state.leadership.isr == effect->isr);
+  }));
+}
+
+double Stage::time_creation(Load& load, const Layout& topics) {
+  const Stage beside({topics}, server, cluster);
+  return time_calls(beside, load, beside.new_partitions());
+}
+
+double Stage::time_deletion(const Layout& topics) {
+  const Stage beside({topics}, server, cluster);
+  // Kafka takes a request only for topics of which its own broker has heard.
+  const bool by_request = cluster.kind() == test::ControllerKind::Regent;
+  Load load(port(), topics.deletion_calls(topics.topics, timeout()), 1);
+  const auto markers = beside.deletion_markers();
+  const auto ask = [&] {
+    if (by_request) {
+      load.run();
+      std::ignore = load.replies();
+    } else {
+      cluster.batches().write(markers);
+    }
+    await_deletions();
+  };
+  return beside.time(ask, beside.no_partitions());
 }
 
 } // namespace regent::versus

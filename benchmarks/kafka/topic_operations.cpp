@@ -14,17 +14,8 @@ using namespace std::chrono_literals;
 constexpr const char* probe_topic = "probe";
 /// Long enough for the controller to have begun on the mass of work.
 constexpr auto head_start = 200ms;
-constexpr auto longest_deletion = 1h;
-
-void await_deletions(const Stage& stage) {
-  const auto deadline = Clock::now() + longest_deletion;
-  while (stage.cluster.batches().read_one(paths::deletion_markers).value().children > 0) {
-    if (Clock::now() > deadline || !stage.cluster.controller().process().running()) {
-      throw std::runtime_error("the deletions do not end");
-    }
-    std::this_thread::sleep_for(10ms);
-  }
-}
+constexpr auto idle_time = 10s;
+constexpr int listings = 9;
 
 double time_creation(const Stage& stage, const std::function<void()>& meanwhile) {
   const auto ops = stage.layout.creation();
@@ -33,24 +24,16 @@ double time_creation(const Stage& stage, const std::function<void()>& meanwhile)
         stage.cluster.batches().write(ops);
         meanwhile();
       },
-      stage.all_partitions([&](int index, const PartitionState& state) {
-        const BrokerList replicas = stage.layout.replicas(index);
-        return state.leadership.isr == replicas && state.leadership.leader == replicas.front();
-      }));
+      stage.new_partitions());
 }
 
-/// A deletion has ended only when its znodes have gone, which no broker need be told.
 double time_deletion(const Stage& stage, const std::function<void()>& meanwhile) {
-  std::vector<test::ZnodeOp> markers;
-  markers.reserve(stage.layout.topics);
-  for (int number = 0; number < stage.layout.topics; ++number) {
-    markers.push_back({.path = paths::deletion_marker(Layout::topic(number))});
-  }
+  const auto markers = stage.deletion_markers();
   return stage.time(
       [&] {
         stage.cluster.batches().write(markers);
         meanwhile();
-        await_deletions(stage);
+        stage.await_deletions();
       },
       stage.no_partitions());
 }
@@ -78,7 +61,7 @@ EndCheck probe_is_led_by(const Stage& stage, int partition, BrokerId broker) {
 
 void delete_probe(const Stage& stage) {
   stage.cluster.znodes().create(paths::deletion_marker(probe_topic));
-  await_deletions(stage);
+  stage.await_deletions();
   stage.cluster.settle();
 }
 
@@ -117,6 +100,19 @@ bool is_connected(test::RecordedCluster& cluster) {
   }
 }
 
+double time_edit(const Stage& stage, const std::function<void()>& first) {
+  const BrokerId leader(1);
+  std::ignore =
+      stage.time([&] { set_probe(stage, {{leader}}); }, probe_is_led_by(stage, 0, leader));
+  const auto grow = [&] {
+    first();
+    set_probe(stage, {{leader}, {leader}});
+  };
+  const double seconds = stage.time(grow, probe_is_led_by(stage, 1, leader));
+  delete_probe(stage);
+  return seconds;
+}
+
 } // namespace
 
 void create_topics(const Stage& stage) {
@@ -135,20 +131,35 @@ void fail_behind_deletion(const Stage& stage) {
   fail_behind(stage, "deletion", time_deletion);
 }
 
+void edit_from_outside(const Stage& stage) {
+  stage.record({"A new partition, written by an outside tool"}, time_edit(stage, [] {}));
+}
+
 void reconnect(const Stage& stage) {
-  const BrokerId leader(1);
-  std::ignore =
-      stage.time([&] { set_probe(stage, {{leader}}); }, probe_is_led_by(stage, 0, leader));
-  const auto restart_and_grow = [&] {
+  const auto restart = [&] {
     stage.server.restart();
     if (!test::eventually([&] { return is_connected(stage.cluster); })) {
       throw std::runtime_error("the benchmark's own sessions did not survive ZooKeeper's restart");
     }
-    set_probe(stage, {{leader}, {leader}});
   };
-  stage.record({"ZooKeeper's restart, then a new partition"},
-               stage.time(restart_and_grow, probe_is_led_by(stage, 1, leader)));
-  delete_probe(stage);
+  stage.record({"ZooKeeper's restart, then a new partition"}, time_edit(stage, restart));
+}
+
+void stand_idle(const Stage& stage) {
+  stage.record({"Share of a core while idle", "%"},
+               100 * core_share(stage.cluster.controller().process().pid(), idle_time));
+}
+
+void list_topics(const Stage& stage) {
+  Samples times;
+  for (int count = 0; count < listings; ++count) {
+    const auto start = Clock::now();
+    if (stage.cluster.batches().list(paths::topics) < stage.layout.topics) {
+      throw std::runtime_error("a listing lacks topics");
+    }
+    times.values.push_back(seconds_between(start, Clock::now()));
+  }
+  stage.record({"One bare listing of the topics", "ms"}, 1000 * times.median());
 }
 
 } // namespace regent::versus

@@ -131,6 +131,17 @@ std::optional<Znode> ZnodeBatches::read_one(const std::string& path) const {
   return read({path}).front();
 }
 
+int ZnodeBatches::list(const std::string& path) const {
+  String_vector names{};
+  if (const int code = zoo_get_children(session_->handle.get(), path.c_str(), 0, &names);
+      code != ZOK) {
+    throw std::runtime_error(fmt::format("ZooKeeper: list {}: {}", path, zerror(code)));
+  }
+  const int count = names.count;
+  deallocate_String_vector(&names);
+  return count;
+}
+
 void ZnodeBatches::write(const std::vector<ZnodeOp>& ops) {
   Flight flight;
   for (auto next = ops.begin(); next != ops.end();) {

@@ -40,6 +40,8 @@ public:
   /// All are in flight together. A node that does not exist is absent.
   [[nodiscard]] std::vector<std::optional<Znode>> read(const std::vector<std::string>& paths) const;
   [[nodiscard]] std::optional<Znode> read_one(const std::string& path) const;
+  /// Fetches the names of a node's children, and returns only how many there are.
+  [[nodiscard]] int list(const std::string& path) const;
 
   /// In order, in as few multis as ZooKeeper's packet limit allows, all in flight together.
   void write(const std::vector<ZnodeOp>& ops);
