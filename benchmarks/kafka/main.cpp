@@ -18,7 +18,6 @@ constexpr int usual_brokers = 6;
 /// timed.
 constexpr std::int64_t heap_bytes_per_partition = 4096;
 constexpr std::int64_t least_heap_bytes = std::int64_t{4} << 30U;
-constexpr int zookeeper_warm_ups = 3;
 
 struct Options {
   int partitions = 100'000;
@@ -126,10 +125,11 @@ void measure_on_zookeeper(Report& report, const Options& options, const Case& wh
        .jvm = test::joined(production_jvm(), {fmt::format("-Xmx{}", heap)})});
   if (options.warm_up > 0) {
     progress("  ZooKeeper, warming up");
-    for (int count = 0; count < zookeeper_warm_ups; ++count) {
-      measure_floor(server.address(), "/floor", warm_up_layout(options, options.usual()), true,
-                    [](const char*, double) {});
-    }
+    // Reads are many times slower than writes, and a few will do.
+    const auto discard = [](const char*, double) {};
+    measure_floor(server.address(), "/floor", warm_up_layout(options, options.usual()), true,
+                  discard);
+    measure_floor(server.address(), "/floor", options.usual(), false, discard);
   }
   for (int run = 1; wants_floor && run <= options.runs; ++run) {
     measure_floor(
