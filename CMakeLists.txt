@@ -64,7 +64,8 @@ if(PROJECT_IS_TOP_LEVEL OR REGENT_INSTALL)
   add_executable(regent_program ${cli_sources})
   regent_target(regent_program PCH caf)
   set_target_properties(regent_program PROPERTIES OUTPUT_NAME regent)
-  target_compile_definitions(regent_program PRIVATE REGENT_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(regent_program PRIVATE REGENT_VERSION="${PROJECT_VERSION}"
+    $<$<TARGET_EXISTS:mimalloc>:REGENT_HAS_MIMALLOC>)
   target_link_libraries(regent_program PRIVATE
     $<TARGET_NAME_IF_EXISTS:mimalloc> regent_operator regent_testkit regent_benchmark)
 

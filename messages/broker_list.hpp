@@ -3,6 +3,8 @@
 
 #include <regent/ids.hpp>
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -15,7 +17,12 @@ namespace regent {
 template <class Predicate>
 [[nodiscard]] BrokerList only(const BrokerList& brokers, Predicate keep) {
   BrokerList kept;
-  std::ranges::copy_if(brokers, std::back_inserter(kept), keep);
+  for (const BrokerId id : brokers) {
+    if (keep(id)) {
+      kept.reserve(brokers.size());
+      kept.push_back(id);
+    }
+  }
   return kept;
 }
 
@@ -27,9 +34,10 @@ template <class Predicate>
   return std::ranges::all_of(part, [&](BrokerId id) { return contains(whole, id); });
 }
 
-[[nodiscard]] inline bool has_repeats(BrokerList brokers) {
-  std::ranges::sort(brokers);
-  return std::ranges::adjacent_find(brokers) != brokers.end();
+[[nodiscard]] inline bool has_repeats(const BrokerList& brokers) {
+  absl::InlinedVector<BrokerId, 8> sorted(brokers.begin(), brokers.end());
+  std::ranges::sort(sorted);
+  return std::ranges::adjacent_find(sorted) != sorted.end();
 }
 
 } // namespace regent

@@ -38,6 +38,8 @@ struct PartitionStep {
 struct ReplicaStep {
   BrokerId broker;
   ReplicaStatus to = ReplicaStatus::OnlineReplica;
+
+  friend bool operator==(ReplicaStep, ReplicaStep) = default;
 };
 
 /// What one broker is to be told about its replica.

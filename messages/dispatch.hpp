@@ -32,6 +32,14 @@ struct RemoveBroker {
   BrokerId broker;
 };
 
+/// An UpdateMetadata names about this many at most, and so stays far below a broker's default
+/// socket.request.max.bytes.
+inline constexpr std::size_t max_metadata_entries = 250'000;
+
+using SharedMetadata = std::shared_ptr<const UpdateMetadata::Partitions>;
+/// In one part at least. A part ends with a topic, and deletions come first.
+[[nodiscard]] std::vector<SharedMetadata> in_parts(UpdateMetadata::Partitions all);
+
 /// Requests for each broker, in the order that it must get them.
 struct Dispatch {
   std::map<BrokerId, std::vector<ControlRequest>> requests;

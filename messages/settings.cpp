@@ -151,6 +151,8 @@ constexpr auto setting_keys = std::to_array<SettingKey>({
     {"request.timeout.ms", Scope::Process, read_number<&Settings::request_timeout, 1>},
     {"zookeeper.session.timeout.ms", Scope::Process,
      read_number<&Settings::zookeeper_session_timeout, 1>},
+    {"jute.maxbuffer", Scope::Process,
+     read_number<&Settings::jute_maxbuffer, default_jute_maxbuffer>},
     {"advertised.listeners", Scope::Process, read_text<&Settings::advertised_listeners>},
     {"broker.rack", Scope::Process, read_text<&Settings::rack>},
     // The preflight holds the controller's id to it.

@@ -33,6 +33,8 @@ inline constexpr ProtocolVersion newest_protocol{3, 9};
 [[nodiscard]] Result<ProtocolVersion> parse_protocol_version(std::string_view text);
 [[nodiscard]] std::string to_string(ProtocolVersion version);
 
+inline constexpr std::int32_t default_jute_maxbuffer = 0xfffff;
+
 struct Settings {
   /// Absent until it is given, or a broker has told.
   std::optional<ProtocolVersion> protocol;
@@ -54,6 +56,8 @@ struct Settings {
   std::chrono::milliseconds controller_socket_timeout{30'000};
   std::chrono::milliseconds request_timeout{30'000};
   std::chrono::milliseconds zookeeper_session_timeout{18'000};
+  /// The ensemble's limit on a request.
+  std::int32_t jute_maxbuffer = default_jute_maxbuffer;
   /// As given, in the form "NAME://host:port,...". Empty where it is not.
   std::string advertised_listeners;
   /// The rack to advertise where the brokers have racks. Empty leaves the choice to the controller.

@@ -24,7 +24,7 @@ enum class Status : std::uint8_t {
   NotEmpty,
   /// An ACL, a bad path, a child of an ephemeral: trying again cannot help.
   Rejected,
-  /// Over `max_multi_bytes`. Nothing was sent.
+  /// Over its limit. Nothing was sent.
   TooLarge,
   /// The connection broke before the reply. The multi landed whole, or not at all.
   ReplyLost,
@@ -34,6 +34,14 @@ enum class Status : std::uint8_t {
 
 [[nodiscard]] std::string to_string(Status status);
 
+/// How many children have ever been created below a znode, and removed. Both wrap around.
+struct ChildCounts {
+  std::uint32_t created = 0;
+  std::uint32_t removed = 0;
+
+  friend bool operator==(ChildCounts, ChildCounts) = default;
+};
+
 struct Stat {
   Zxid created;
   Zxid modified;
@@ -42,6 +50,7 @@ struct Stat {
   Version version;
   /// Zero unless the node is ephemeral.
   SessionId owner;
+  ChildCounts children;
 
   friend bool operator==(const Stat&, const Stat&) = default;
 };
@@ -65,6 +74,8 @@ struct Read {
   Kind kind = Kind::Data;
   std::string path;
   Watch watch = Watch::No;
+  /// Off for a listing that is made only for its watch, or its ACL.
+  bool names = true;
 };
 
 struct Node {
@@ -75,6 +86,8 @@ struct Node {
   /// Sorted.
   std::vector<std::string> children;
   bool watched = false;
+  /// Of a listing without names: how many the server has sent all the same.
+  std::size_t names_dropped = 0;
 
   [[nodiscard]] bool exists() const { return status == Status::Ok; }
 };
@@ -126,12 +139,14 @@ struct Op {
 };
 
 inline constexpr std::size_t max_chroot_bytes = 128;
-/// ZooKeeper drops the connection on a request over 1 MiB.
+/// ZooKeeper drops the connection on a request over jute.maxbuffer, which by default is 1 MiB.
 inline constexpr std::size_t max_multi_bytes = 1'040'000;
 
 /// All or nothing. Multis and reads from one sender take effect in the order sent.
 struct Multi {
   std::vector<Op> ops;
+  /// Higher only for an ensemble that is known to take more.
+  std::size_t max_bytes = max_multi_bytes;
 };
 
 struct MultiResult {

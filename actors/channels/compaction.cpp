@@ -1,5 +1,7 @@
 #include "actors/channels/compaction.hpp"
 
+#include "messages/dispatch.hpp"
+
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
@@ -247,9 +249,11 @@ private:
             const MembershipPtr& members, std::vector<ControlRequest>& requests) const {
     batches.resize(std::max<std::size_t>(batches.size(), 1));
     for (auto& batch : batches) {
-      auto partitions = std::make_shared<UpdateMetadata::Partitions>();
-      (*partitions).*list = std::move(batch);
-      requests.emplace_back(UpdateMetadata{header_, std::move(partitions), members});
+      UpdateMetadata::Partitions partitions;
+      partitions.*list = std::move(batch);
+      for (SharedMetadata& part : in_parts(std::move(partitions))) {
+        requests.emplace_back(UpdateMetadata{header_, std::move(part), members});
+      }
     }
   }
 

@@ -1,5 +1,7 @@
 #include "actors/channels/request_merger.hpp"
 
+#include "messages/dispatch.hpp"
+
 #include <algorithm>
 
 namespace regent {
@@ -76,6 +78,9 @@ bool RequestMerger::absorb(UpdateMetadata& target, const UpdateMetadata& later) 
   if (present.empty()) {
     target.partitions = later.partitions;
     return true;
+  }
+  if (present.size() + added.size() > max_metadata_entries) {
+    return false;
   }
   if (topics_.empty()) {
     for (std::size_t place = 0; place < present.size(); ++place) {

@@ -22,7 +22,7 @@ struct Flight {
 };
 
 std::vector<Flight> send_in_multis(Host& host, store::Version fence,
-                                   const std::vector<WriteGroup>& groups, std::size_t op_limit,
+                                   const std::vector<WriteGroup>& groups, CommitLimits limits,
                                    std::vector<WriteOutcome>& outcomes) {
   std::vector<Flight> flights;
   std::vector<std::size_t> members;
@@ -38,15 +38,18 @@ std::vector<Flight> send_in_multis(Host& host, store::Version fence,
   for (std::size_t index = 0; index < groups.size(); ++index) {
     const WriteGroup& group = groups[index];
     const std::size_t size = bytes_of(group);
-    if (group.empty() || size > max_group_bytes) {
+    if (group.empty() || size > limits.group_bytes) {
       outcomes[index] = group.empty() ? WriteOutcome::Landed : WriteOutcome::Impossible;
       continue;
     }
-    if (bytes + size > max_group_bytes || multi.ops.size() + group.size() > op_limit + 1) {
+    if (bytes + size > max_group_bytes ||
+        multi.ops.size() + group.size() > limits.ops_per_multi + 1) {
       send();
     }
     if (members.empty()) {
       multi = fenced_multi(fence);
+      multi.max_bytes += limits.group_bytes - max_group_bytes;
+      multi.ops.reserve(std::min(limits.ops_per_multi, groups.size() - index) + 1);
     }
     multi.ops.insert(multi.ops.end(), group.begin(), group.end());
     members.push_back(index);
@@ -157,9 +160,9 @@ std::size_t Rounds::ops_per_multi(std::size_t most) const {
 }
 
 Task<std::vector<WriteOutcome>> commit(Host& host, store::Version fence,
-                                       std::vector<WriteGroup> groups, std::size_t op_limit) {
+                                       std::vector<WriteGroup> groups, CommitLimits limits) {
   std::vector<WriteOutcome> outcomes(groups.size(), WriteOutcome::Conflict);
-  const auto flights = send_in_multis(host, fence, groups, op_limit, outcomes);
+  const auto flights = send_in_multis(host, fence, groups, limits, outcomes);
 
   std::vector<std::size_t> unknown;
   for (const Flight& flight : flights) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actors/controller/host.hpp"
+#include "messages/settings.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -23,6 +24,13 @@ enum class WriteOutcome : std::uint8_t {
 
 /// The most that a group may take, beside the fence.
 inline constexpr std::size_t max_group_bytes = store::max_multi_bytes - 512;
+
+/// The same for a group that has a multi to itself, where the ensemble may have been set to take
+/// more.
+[[nodiscard]] inline std::size_t largest_group(const Settings& settings) {
+  return max_group_bytes +
+         static_cast<std::size_t>(settings.jute_maxbuffer - default_jute_maxbuffer);
+}
 
 [[nodiscard]] std::size_t bytes_of(const WriteGroup& group);
 
@@ -47,9 +55,14 @@ private:
   std::size_t count_ = 0;
 };
 
+struct CommitLimits {
+  std::size_t ops_per_multi = 0;
+  std::size_t group_bytes = max_group_bytes;
+};
+
 /// Sends the groups in order, many to a multi and many multis at once, each multi behind a check of
 /// /controller_epoch at `fence`. Any subset may land. Throws Deposed and SessionLost.
 Task<std::vector<WriteOutcome>> commit(Host& host, store::Version fence,
-                                       std::vector<WriteGroup> groups, std::size_t op_limit);
+                                       std::vector<WriteGroup> groups, CommitLimits limits);
 
 } // namespace regent

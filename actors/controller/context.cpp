@@ -72,6 +72,15 @@ znodes::Topic Topic::znode() const {
   return result;
 }
 
+znodes::AssignmentViews Topic::assignments() const {
+  znodes::AssignmentViews views;
+  views.reserve(partitions.size());
+  for (const auto& [number, partition] : partitions) {
+    views.emplace_back(number, &partition.state->assignment);
+  }
+  return views;
+}
+
 bool ControllerContext::is_serving(BrokerId broker, PartitionKey key) const {
   const auto failed = on_failed_disk.find(broker);
   return is_registered(broker) && !has_orphan(broker, key) &&
@@ -223,7 +232,8 @@ Partition& ControllerContext::put(PartitionKey key, PartitionPtr state) {
       }
     }
     for (const BrokerId broker : now.assignment.replicas) {
-      hosted_[broker].insert(key);
+      PartitionSet& hosted = hosted_[broker];
+      hosted.insert(hosted.end(), key);
     }
     set_membership(moving_, key, now.assignment.moving());
     const auto odd = topic.odd.find(key.partition);
@@ -258,7 +268,7 @@ void ControllerContext::add_ineligible_replicas(Topic& topic, std::int64_t repli
   count_deletion(topic, +1);
 }
 
-void ControllerContext::remove_topic(TopicKey key) {
+std::vector<std::pair<BrokerId, TopicPartition>> ControllerContext::remove_topic(TopicKey key) {
   const Topic& topic = at(key);
   count_all(topic, -1);
   --statistics.topics;
@@ -271,12 +281,14 @@ void ControllerContext::remove_topic(TopicKey key) {
   for (PartitionSet* keys : {&backlog, &leaderless_, &moving_}) {
     erase_topic(*keys, key);
   }
+  std::vector<std::pair<BrokerId, TopicPartition>> orphaned;
   for (const auto& [broker, partitions] : strays) {
     for (auto id = partitions.lower_bound({topic.name, PartitionId{0}});
          id != partitions.end() && id->topic == topic.name; ++id) {
-      orphans.emplace(broker, *id);
+      orphaned.emplace_back(broker, *id);
     }
   }
+  orphans.insert(orphaned.begin(), orphaned.end());
   deleting_.erase(key);
   deletions_due.erase(key);
   if (find(topic.id) == &topic) {
@@ -286,6 +298,7 @@ void ControllerContext::remove_topic(TopicKey key) {
   by_key_.erase(key.value());
   by_name_.erase(topic.name);
   topics_.erase(topics_.find(topic.name));
+  return orphaned;
 }
 
 void ControllerContext::count(const Topic& topic, const PartitionState& state, int sign) {

@@ -1,6 +1,7 @@
 // What the controller knows for the length of one term. All that it says of the store is committed.
 #pragma once
 
+#include "actors/controller/child_counts.hpp"
 #include "actors/controller/partition_table.hpp"
 #include "messages/decision.hpp"
 #include "messages/settings.hpp"
@@ -66,6 +67,8 @@ struct Topic {
   bool has_partitions_node = false;
   /// Its znode cannot be used, so its assignment is frozen. Leaders are still elected.
   bool set_aside = false;
+  /// False while it is being loaded, and after an outside edit, which counts only in a later term.
+  bool matches_znode = false;
   PartitionTable<Partition> partitions;
   /// Those of them that are not usable are not among `partitions`, so no rule meets them.
   znodes::OddPartitions odd;
@@ -78,6 +81,7 @@ struct Topic {
   [[nodiscard]] PartitionKeys keys() const;
   /// A partition that is not usable has an empty assignment here, which keeps its number taken.
   [[nodiscard]] znodes::Topic znode() const;
+  [[nodiscard]] znodes::AssignmentViews assignments() const;
 };
 
 /// A module's leader policy with a snapshot of all that it looks at. Empty if there is none.
@@ -106,8 +110,12 @@ public:
 
   /// Partitions to look at in a later step.
   PartitionSet backlog;
-  /// The paths of the states that were taken from the mirror, until the term has started.
-  std::vector<std::string> unread_states;
+  /// States that were taken from the mirror, and have yet to be read.
+  PartitionKeys unread_states;
+  ListedChildren topic_list;
+  ListedChildren marker_list;
+  /// As it would be, had nobody else removed a topic in this term.
+  RemovalStamp topic_removals;
   /// Topics whose deletion may be able to go on.
   absl::btree_set<TopicKey> deletions_due;
   /// Moved replicas whose brokers have not yet confirmed that the data is gone.
@@ -182,7 +190,8 @@ public:
   /// Absent withdraws the deletion.
   void set_deletion_phase(Topic& topic, std::optional<Deletion::Phase> phase);
   void add_ineligible_replicas(Topic& topic, std::int64_t replicas);
-  void remove_topic(TopicKey key);
+  /// Returns its strays, which are orphans now.
+  std::vector<std::pair<BrokerId, TopicPartition>> remove_topic(TopicKey key);
 
 private:
   /// Enters a partition in the gauges and sets (+1), or takes it out (-1).

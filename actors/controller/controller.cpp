@@ -287,7 +287,6 @@ Task<> Controller::elect(const ControllerZnodes& role) {
   waiting_for_.clear();
   term_ = std::make_unique<Term>(term_id_, epoch_, fence_, setup_, host_, live_brokers_);
   refusals_ = {};
-  term_->mirror = preloader_.hand_over(*fence);
   setup_.log->info("elected controller at epoch {}", *epoch);
   report(Role::Active);
   co_await on_controller_failover();

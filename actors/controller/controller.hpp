@@ -37,6 +37,10 @@ private:
   Task<> take_turn();
   Task<> process(Event event);
   Task<> process_requests(event::Request first);
+  /// Adds the queued requests that can share the turn of the one in `run`.
+  void gather(std::vector<Asked>& run);
+  /// Handles the next events of a module that has deferred its commit, and then commits.
+  Task<> share_deferred_commit();
   template <class... Bodies>
   Task<> handle_any_of(const ControllerEvent& event);
   void note_taken(const Event& event);

@@ -100,6 +100,29 @@ Event ControllerEventManager::take() {
   return event;
 }
 
+void ControllerEventManager::take_some(absl::FunctionRef<Pick(const Event&)> pick,
+                                       absl::FunctionRef<void(Event&)> use) {
+  constexpr std::size_t most_passed = 20'000;
+  std::vector<Queued> passed;
+  while (!queue_.empty() && passed.size() < most_passed) {
+    const Pick picked = pick(queue_.front().event);
+    if (picked == Pick::Stop) {
+      break;
+    }
+    if (picked == Pick::Take) {
+      Event event = take();
+      use(event);
+    } else {
+      passed.push_back(std::move(queue_.front()));
+      queue_.pop_front();
+    }
+  }
+  std::ranges::move(passed.rbegin(), passed.rend(), std::front_inserter(queue_));
+  if (instruments_) {
+    instruments_->queue_changed(queue_.size());
+  }
+}
+
 Task<> ControllerEventManager::drain() {
   while (!queue_.empty() && !closed_) {
     co_await turn_();

@@ -4,6 +4,8 @@
 #include "messages/events.hpp"
 #include "messages/instruments.hpp"
 
+#include <absl/functional/function_ref.h>
+
 #include <deque>
 #include <functional>
 #include <optional>
@@ -14,8 +16,8 @@
 
 namespace regent {
 
-/// The one queue: an event at a time, each to its end, in order of arrival. Only where
-/// clients have filled it does a failure go ahead of their requests.
+/// The one queue: a turn at a time, each to its end, in order of arrival. Only where clients have
+/// filled it does a failure go ahead of their requests.
 class ControllerEventManager {
 public:
   /// `turn` takes the first event, and any that are to share its turn. It throws nothing.
@@ -30,6 +32,10 @@ public:
     return queue_.empty() ? nullptr : &queue_.front().event;
   }
   [[nodiscard]] Event take();
+
+  enum class Pick : std::uint8_t { Take, Pass, Stop };
+  /// Goes through the queue from its front. Those that are passed keep their places.
+  void take_some(absl::FunctionRef<Pick(const Event&)> pick, absl::FunctionRef<void(Event&)> use);
 
   /// No further turn begins.
   void close() { closed_ = true; }

@@ -34,14 +34,20 @@ Task<> record_own_id(Term& term) {
 }
 
 Task<> load_all_topics(Term& term) {
-  const auto names = co_await read_children(term.host, paths::topics);
+  const store::Node listing = co_await read_listing(term.host, paths::topics);
+  term.context.topic_list.listed(listing);
+  term.context.topic_removals = RemovalStamp::of(listing);
   // In slices, so that the mirror shrinks as the context grows.
-  constexpr std::size_t topics_per_slice = 250;
+  constexpr std::size_t states_per_slice = 12'500;
+  constexpr std::size_t usual_partitions = 50;
   auto& mirrored = term.mirror.topics;
+  const std::vector<std::string>& names = listing.children;
   for (auto name = names.begin(); name != names.end();) {
     TopicQueries queries;
-    while (name != names.end() && queries.size() < topics_per_slice) {
-      queries.try_emplace(queries.end(), *name++);
+    for (std::size_t states = 0; name != names.end() && states < states_per_slice; ++name) {
+      const auto copy = mirrored.find(*name);
+      states += copy != mirrored.end() ? 1 + copy->second.states.size() : usual_partitions;
+      queries.try_emplace(queries.end(), *name);
     }
     co_await load_topics(term, std::move(queries));
     mirrored.erase(mirrored.begin(), mirrored.upper_bound(name[-1]));
@@ -80,6 +86,8 @@ Task<std::size_t> settle_stored(Term& term) {
 Task<> Controller::on_controller_failover() {
   Term& term = *term_;
   declare_(term);
+  co_await preloader_.follow_journal(host_);
+  term.mirror = preloader_.hand_over(fence_);
   ControllerContext& context = term.context;
   co_await term.live_brokers.refresh();
   if (const Error obstacle = term.live_brokers.obstacle()) {

@@ -36,7 +36,7 @@ std::size_t checks_held(CheckRun run, store::MultiResult result) {
 } // namespace
 
 Mirror Mirror::of(const ControllerContext& context) {
-  Mirror mirror{.epoch_version = context.epoch_version};
+  Mirror mirror{.epoch_version = context.epoch_version, .topic_removals = context.topic_removals};
   for (const auto& [name, topic] : context.topics()) {
     Topic& copy = mirror.topics.try_emplace(mirror.topics.end(), name)->second;
     copy.created = topic.created;
@@ -46,8 +46,35 @@ Mirror Mirror::of(const ControllerContext& context) {
         copy.states.try_emplace(copy.states.end(), id, partition.state->leadership);
       }
     }
+    if (topic.matches_znode && !topic.set_aside && !topic.deletion && topic.odd.empty() &&
+        copy.states.size() == topic.partitions.size()) {
+      copy.znode = znodes::encode_topic(topic.id, topic.assignments(), {});
+    }
   }
   return mirror;
+}
+
+std::vector<std::string> Mirror::follow(znodes::JournalPage page) {
+  std::vector<std::string> changed;
+  for (znodes::JournalPage::Topic& entry : page.topics) {
+    const auto found = topics.find(entry.name);
+    if (page.fence != epoch_version || found == topics.end() ||
+        found->second.created != entry.created || found->second.version > entry.version) {
+      continue;
+    }
+    Topic& topic = found->second;
+    if (topic.version < entry.version) {
+      topic = {entry.created, entry.version};
+      changed.push_back(entry.name);
+    }
+    for (auto& [partition, state] : entry.states) {
+      if (Leadership& known = topic.states[partition];
+          known.partition_epoch < state.partition_epoch) {
+        known = std::move(state);
+      }
+    }
+  }
+  return changed;
 }
 
 const Mirror::Topic* Mirror::find(const std::string& name, store::Zxid created,

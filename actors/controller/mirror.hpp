@@ -23,14 +23,22 @@ struct Mirror {
     /// So does a state that is made again. A term that sees that rewrites the topic's znode.
     store::Version version;
     absl::btree_map<PartitionId, Leadership> states;
+    /// The topic's own data. Empty unless each of its partitions had a state.
+    std::string znode;
   };
 
   /// Of /controller_epoch, when the states were read. Only the very next term may use them: a
   /// controller in between would have made a removed state again, with versions from zero.
   std::optional<store::Version> epoch_version;
+  /// Of /brokers/topics. A version check does not tell a topic from an earlier one of its name, so
+  /// `znode` is used only while this holds.
+  RemovalStamp topic_removals;
   std::map<std::string, Topic> topics;
 
   [[nodiscard]] static Mirror of(const ControllerContext& context);
+  /// Takes what is newer in a page of the same term. Returns the topics that it shows to have
+  /// changed.
+  std::vector<std::string> follow(znodes::JournalPage page);
   [[nodiscard]] const Topic* find(const std::string& name, store::Zxid created,
                                   store::Version version) const;
 };

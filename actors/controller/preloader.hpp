@@ -30,6 +30,9 @@ public:
   /// The same, as of the last look at /controller_epoch.
   [[nodiscard]] bool has_read_all() const { return warm_; }
 
+  /// Takes in the pages that the active controller has written since the last look.
+  Task<> follow_journal(Host& host);
+
   /// Starts over from what a term that is ending knew.
   void inherit(Mirror mirror);
   /// Gives up the mirror to the term with this fence: empty, unless that follows the mirrored one.
@@ -37,11 +40,17 @@ public:
 
 private:
   Task<> plan_pass(Host& host);
+  void drop_gone_topics(const store::Node& listing);
   Task<> list_partitions(Host& host);
   Task<> read_states(Host& host);
 
   Mirror mirror_;
   bool warm_ = false;
+  /// From the mirrored term itself, whose journal then has nothing to add.
+  bool inherited_ = false;
+  /// The mirrored term keeps a journal, as a broker's does not.
+  bool has_journal_ = false;
+  std::map<std::string, store::Zxid> pages_seen_;
   /// The last changes to the children of /brokers/ids and /brokers/topics that have been followed.
   store::Zxid brokers_seen_;
   store::Zxid topics_seen_;

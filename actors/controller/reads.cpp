@@ -34,13 +34,24 @@ Task<store::Node> read_node(Host& host, std::string path) {
   co_return std::move(nodes.front());
 }
 
-Task<std::vector<std::string>> read_children(Host& host, std::string path) {
+Task<store::Node> read_stat(Host& host, std::string path) {
+  Reads reads;
+  auto nodes = co_await reads.exists(std::move(path)).from(host);
+  co_return std::move(nodes.front());
+}
+
+Task<store::Node> read_listing(Host& host, std::string path) {
   Reads reads;
   auto nodes = co_await reads.children(path).from(host);
   store::Node& parent = nodes.front();
   if (!parent.exists() && !absent(parent)) {
     throw TermFailed(fmt::format("{} cannot be listed: {}", path, to_string(parent.status)));
   }
+  co_return std::move(parent);
+}
+
+Task<std::vector<std::string>> read_children(Host& host, std::string path) {
+  store::Node parent = co_await read_listing(host, std::move(path));
   co_return std::move(parent.children);
 }
 

@@ -29,7 +29,10 @@ private:
 };
 
 Task<store::Node> read_node(Host& host, std::string path);
-/// Sorted. A parent that is absent has none; one that may not be read fails the term.
+Task<store::Node> read_stat(Host& host, std::string path);
+/// The children are sorted. A parent that is absent has none; one that may not be read fails the
+/// term.
+Task<store::Node> read_listing(Host& host, std::string path);
 Task<std::vector<std::string>> read_children(Host& host, std::string path);
 
 /// Decodes a node that is there, whether or not its ACL let it be read.

@@ -29,6 +29,17 @@ bool Registry::call(std::string module, std::string request, CallHandler serve) 
   return calls_.emplace(std::pair(std::move(module), std::move(request)), std::move(serve)).second;
 }
 
+Footprint Registry::footprint(const Calls::Request& request) const {
+  Footprint footprint;
+  if (const Route& its = route(request); its.trace && term_.setup.share_turns) {
+    footprint.add_weight(1);
+    its.trace(request, footprint);
+  } else {
+    footprint.add_everything();
+  }
+  return footprint;
+}
+
 Task<> Registry::serve_call(ModuleCall call, Caller caller) const {
   const auto found = calls_.find({call.module, call.request});
   if (found == calls_.end()) {

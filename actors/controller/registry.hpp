@@ -3,6 +3,7 @@
 #pragma once
 
 #include "actors/controller/caller.hpp"
+#include "actors/controller/footprint.hpp"
 #include "actors/controller/host.hpp"
 
 #include <regent/module.hpp>
@@ -93,16 +94,35 @@ public:
   /// One of Calls. The handler takes the term, the request and its Caller.
   template <class Request, class Serve>
   void request(ControllerState state, Serve serve) {
-    requests<Request>(state, nullptr, [serve](Term& term, std::vector<Asked> run) {
-      return serve(term, std::get<Request>(std::move(run[0].request)), std::move(run[0].caller));
-    });
+    route_of<Request>() = {state, [serve](Term& term, std::vector<Asked> run) {
+                             return serve(term, std::get<Request>(std::move(run[0].request)),
+                                          std::move(run[0].caller));
+                           }};
   }
-  /// Those that follow one another in the queue share a turn, until their weights reach the limit.
-  static constexpr std::size_t run_limit = 2000;
+  /// Whether a handler can be given requests that overlap, and takes them in their order.
+  enum class Overlaps : bool { KeptApart, Allowed };
+  /// One whose requests share a turn where their footprints allow. The handler takes them all.
   template <class Request>
-  void requests(ControllerState state, std::size_t (*weight)(const Calls::Request&),
-                std::function<Task<>(Term&, std::vector<Asked>)> serve) {
-    routes_.at(Calls::Request(Request{}).index()) = {state, weight, std::move(serve)};
+  void requests(ControllerState state, void (*trace)(const Term&, const Request&, Footprint&),
+                std::function<Task<>(Term&, std::vector<Asked>)> serve,
+                Overlaps overlaps = Overlaps::KeptApart) {
+    route_of<Request>() = {state, std::move(serve),
+                           [this, trace](const Calls::Request& request, Footprint& footprint) {
+                             trace(term_, std::get<Request>(request), footprint);
+                           },
+                           overlaps};
+  }
+
+  /// Puts a module's commit off to the end of the turn, which its next events in the queue then
+  /// share.
+  void defer(std::string module, std::function<Task<>()> commit) {
+    deferred_ = {std::move(module), std::move(commit)};
+  }
+  /// Empty if there is none.
+  [[nodiscard]] const std::string& deferring_module() const { return deferred_.first; }
+  Task<> commit_deferred() {
+    const auto commit = std::exchange(deferred_, {}).second;
+    return commit ? commit() : done();
   }
 
   /// One that travels as a ModuleCall. False if that name is taken.
@@ -147,13 +167,15 @@ public:
 
   struct Route {
     ControllerState state = ControllerState::Idle;
-    /// Null if each request has a turn to itself.
-    std::size_t (*weight)(const Calls::Request&) = nullptr;
     std::function<Task<>(Term&, std::vector<Asked>)> serve;
+    /// Null if each request has a turn to itself.
+    std::function<void(const Calls::Request&, Footprint&)> trace;
+    Overlaps overlaps = Overlaps::KeptApart;
   };
   [[nodiscard]] const Route& route(const Calls::Request& request) const {
     return routes_.at(request.index());
   }
+  [[nodiscard]] Footprint footprint(const Calls::Request& request) const;
   Task<> serve_call(ModuleCall call, Caller caller) const;
 
   /// Starts the listeners and the timers.
@@ -186,6 +208,11 @@ private:
                            : response.error());
   }
 
+  template <class Request>
+  Route& route_of() {
+    return routes_.at(Calls::Request(Request{}).index());
+  }
+
   void follow_schedules();
   void wind(Timer& timer, std::chrono::milliseconds delay);
 
@@ -198,6 +225,7 @@ private:
   std::vector<std::unique_ptr<Child>> listening_;
   std::vector<Timer> timers_;
   TimerId last_timer_;
+  std::pair<std::string, std::function<Task<>()>> deferred_;
 };
 
 } // namespace regent

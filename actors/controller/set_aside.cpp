@@ -34,6 +34,9 @@ void SetAsideList::retry(const std::string& path) {
 }
 
 void SetAsideList::remove_below(const std::string& parent) {
+  if (causes_.empty()) {
+    return;
+  }
   // '0' is the character after '/'.
   causes_.erase(causes_.lower_bound(parent + '/'), causes_.lower_bound(parent + '0'));
   refused_.erase(refused_.lower_bound(parent + '/'), refused_.lower_bound(parent + '0'));

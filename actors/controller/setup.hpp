@@ -52,6 +52,8 @@ struct ControllerSetup {
   /// Beyond this a larger multi saves nothing, and a conflict costs more. The simulator lowers it,
   /// so that the commits of a small cluster land in part too.
   std::size_t ops_per_multi = 500;
+  /// Off only in the test that sharing changes no outcome.
+  bool share_turns = true;
   /// The user's, beside the built-in ones.
   std::vector<Module> modules;
   /// Null but in tests.

@@ -14,6 +14,12 @@ const event::Request* request_in(const Event* event) {
   return event != nullptr ? event->body.get_if<event::Request>() : nullptr;
 }
 
+const std::string& module_of(const Event& event) {
+  const event::Request* asked = request_in(&event);
+  const auto* call = asked != nullptr ? std::get_if<ModuleCall>(&asked->request) : nullptr;
+  return call != nullptr ? call->module : event.module;
+}
+
 } // namespace
 
 void Controller::enqueue(Event event) {
@@ -40,6 +46,7 @@ Task<> Controller::take_turn() {
     Task<> processing = process(events_.take());
     co_await processing;
     if (term_) {
+      co_await share_deferred_commit();
       refusals_.after_turn(*term_);
       term_->conclude();
     }
@@ -96,20 +103,61 @@ Task<> Controller::process_requests(event::Request first) {
   if (!term_) {
     return done();
   }
-  const Registry::Route& route = term_->on.route(run.back().request);
-  for (std::size_t weight = 0; route.weight != nullptr;) {
-    weight += route.weight(run.back().request);
-    const event::Request* next = request_in(events_.peek());
-    if (weight >= Registry::run_limit || next == nullptr ||
-        &term_->on.route(next->request) != &route) {
-      break;
+  gather(run);
+  const Registry::Route& route = term_->on.route(run.front().request);
+  return route.serve(*term_, std::move(run));
+}
+
+/// Requests of one kind keep their order. They go ahead of those of other kinds only where neither
+/// could tell, and never ahead of any other event.
+void Controller::gather(std::vector<Asked>& run) {
+  using Pick = ControllerEventManager::Pick;
+  const Registry& on = term_->on;
+  const Registry::Route& route = on.route(run.front().request);
+  const Footprint first = on.footprint(run.front().request);
+  if (first.fills_a_turn() || request_in(events_.peek()) == nullptr) {
+    return;
+  }
+  const bool kept_apart = route.overlaps == Registry::Overlaps::KeptApart;
+  Footprints in_the_way;
+  if (kept_apart) {
+    in_the_way.add(first);
+  }
+  std::size_t weight = first.weight();
+  const auto pick = [&](const Event& event) {
+    const event::Request* next = request_in(&event);
+    if (next == nullptr) {
+      return Pick::Stop;
     }
-    Event joining = events_.take();
+    const Footprint footprint = on.footprint(next->request);
+    const bool alike = &on.route(next->request) == &route;
+    weight += alike ? footprint.weight() : 0;
+    if (footprint.fills_a_turn() || weight > Footprint::turn_limit ||
+        (alike && in_the_way.overlap(footprint))) {
+      return Pick::Stop;
+    }
+    if (kept_apart || !alike) {
+      in_the_way.add(footprint);
+    }
+    return alike ? Pick::Take : Pick::Pass;
+  };
+  events_.take_some(pick, [&](Event& joining) {
     note_taken(joining);
     event::Request& request = *joining.body.get_if<event::Request>();
     run.push_back({std::move(request.request), Caller(std::move(request.reply))});
+  });
+}
+
+Task<> Controller::share_deferred_commit() {
+  // If they cannot land together each has a commit of its own, and a failure may be waiting.
+  constexpr std::size_t most = 200;
+  for (std::size_t shared = 1; !term_->on.deferring_module().empty(); ++shared) {
+    const Event* next = events_.peek();
+    const bool joins = setup_.share_turns && next != nullptr && shared < most &&
+                       module_of(*next) == term_->on.deferring_module();
+    Task<> work = joins ? process(events_.take()) : term_->on.commit_deferred();
+    co_await work;
   }
-  return route.serve(*term_, std::move(run));
 }
 
 void Controller::note_taken(const Event& event) {

@@ -36,15 +36,22 @@ public:
     auto listener = std::make_shared<PathListener>(self, std::move(spec), std::move(wiring));
     listener->renew();
     return {
-        [listener](const store::WatchFired&) { listener->renew(); },
+        [listener](const store::WatchFired&) {
+          listener->rest_ == Rest::None ? listener->renew() : void(listener->rest_ = Rest::Fired);
+        },
         [listener](PollNodes) {
           listener->poll_scheduled_ = false;
-          listener->renew();
+          if (std::exchange(listener->rest_, Rest::None) != Rest::Quiet || listener->refused_) {
+            listener->renew();
+          }
         },
     };
   }
 
 private:
+  /// Between two renewals that each cost a long listing, and whether the watch has fired meanwhile.
+  enum class Rest : std::uint8_t { None, Quiet, Fired };
+
   void renew() {
     // Exists also covers a parent that is absent for now, on which no child watch can be set.
     // Children is the cheapest read that every version of ZooKeeper checks against the ACL.
@@ -52,11 +59,23 @@ private:
     read_and_watch(self_, wiring_.store,
                    {{store::Read::Kind::Exists, spec_.path, store::Watch::Yes},
                     {store::Read::Kind::Children, spec_.path,
-                     children ? store::Watch::Yes : store::Watch::No}},
+                     children ? store::Watch::Yes : store::Watch::No, false}},
                    [this](const std::vector<store::Node>& nodes) {
                      report(nodes.front().status == store::Status::Rejected ||
                             nodes.back().status == store::Status::Rejected);
+                     rest_after(nodes.back().names_dropped);
                    });
+  }
+
+  /// ZooKeeper sends every name with a watch on children. This keeps that to a tenth of its time.
+  void rest_after(std::size_t names) {
+    constexpr std::size_t names_per_millisecond = 100;
+    constexpr std::size_t few_names = 1000;
+    if (names > few_names && !std::exchange(poll_scheduled_, true)) {
+      rest_ = Rest::Quiet;
+      compat::send_after(self_, std::chrono::milliseconds(names / names_per_millisecond),
+                         caf::actor_cast<PathListenerActor>(self_), PollNodes{});
+    }
   }
 
   void report(bool refused) {
@@ -81,6 +100,7 @@ private:
   PathListenerSpec spec_;
   ListenerWiring wiring_;
   bool refused_ = false;
+  Rest rest_ = Rest::None;
   bool poll_scheduled_ = false;
 };
 
@@ -111,17 +131,34 @@ public:
 
 private:
   void read_due() {
-    if (!reading_.empty()) {
+    if (!reading_.empty() || checking_) {
       return;
     }
     reading_ = nodes_.take_due();
     if (!reading_.empty()) {
       read_and_watch(self_, wiring_.store, reading_,
                      [this](const std::vector<store::Node>& nodes) { report(nodes); });
+    } else {
+      check_due();
     }
     if (nodes_.needs_polling() && !std::exchange(poll_scheduled_, true)) {
       compat::send_after(self_, poll_interval, caf::actor_cast<NodeListenerActor>(self_),
                          PollNodes{});
+    }
+  }
+
+  void check_due() {
+    store::Multi checks = nodes_.take_checks();
+    checking_ = !checks.ops.empty();
+    if (checking_) {
+      compat::ask(
+          self_, wiring_.store, std::move(checks),
+          [this](store::MultiResult result) {
+            checking_ = result.status == store::Status::SessionExpired;
+            nodes_.checked(result);
+            read_due();
+          },
+          [this](caf::error& error) { self_->quit(std::move(error)); });
     }
   }
 
@@ -138,6 +175,7 @@ private:
   ListenerWiring wiring_;
   WatchedNodes nodes_;
   std::vector<store::Read> reading_;
+  bool checking_ = false;
   bool poll_scheduled_ = false;
 };
 

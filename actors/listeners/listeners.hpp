@@ -39,7 +39,7 @@ struct PathListenerSpec {
 /// A listener on the data of many znodes, which the controller names as it reads them.
 struct NodeListenerSpec {
   std::string_view name;
-  /// IfRoom where there can be many. Those that get no watch are polled in turn.
+  /// IfRoom where there can be many. Those that get no watch are swept instead.
   store::Watch watch = store::Watch::Yes;
   std::function<ControllerEvent(std::vector<std::string> changed)> event;
 };

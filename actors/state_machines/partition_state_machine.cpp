@@ -17,7 +17,8 @@ bool is_valid_transition(PartitionStatus from, PartitionStatus to) {
 }
 
 void PartitionStateMachine::plan(const ControllerContext& context, Decision& decision) {
-  planned_.clear();
+  std::vector<Planned>& plan = plans_.emplace_back();
+  plan.reserve(decision.changes.size());
   for (std::size_t index = 0; index < decision.changes.size(); ++index) {
     PartitionChange& change = decision.changes[index];
     if (change.partition_steps.empty()) {
@@ -43,33 +44,29 @@ void PartitionStateMachine::plan(const ControllerContext& context, Decision& dec
       }
     }
     if (change.refusal.empty()) {
-      planned_.push_back({index, change.key, current});
+      plan.push_back({index, change.key, current});
     }
   }
 }
 
 void PartitionStateMachine::confirm(const std::vector<bool>& landed) {
-  for (const Planned& planned : std::exchange(planned_, {})) {
-    if (!landed.at(planned.change)) {
-      continue;
-    }
-    if (planned.status == PartitionStatus::NonExistentPartition) {
-      statuses_.erase(planned.key);
-    } else {
-      statuses_[planned.key] = planned.status;
+  std::vector<Planned> plan = std::move(plans_.at(0));
+  plans_.pop_front();
+  for (const Planned& planned : plan) {
+    if (landed.at(planned.change)) {
+      statuses_.set(planned.key, planned.status);
     }
   }
 }
 
 void PartitionStateMachine::forget(const PartitionKeys& keys) {
   for (const PartitionKey key : keys) {
-    statuses_.erase(key);
+    statuses_.set(key, {});
   }
 }
 
 PartitionStatus PartitionStateMachine::status(PartitionKey key) const {
-  const auto found = statuses_.find(key);
-  return found == statuses_.end() ? PartitionStatus::NonExistentPartition : found->second;
+  return statuses_.of(key);
 }
 
 } // namespace regent

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "actors/controller/context.hpp"
+#include "actors/state_machines/status_table.hpp"
 #include "messages/decision.hpp"
 
-#include <absl/container/flat_hash_map.h>
-
+#include <deque>
 #include <vector>
 
 namespace regent {
@@ -17,7 +17,7 @@ public:
   /// Takes each change through its partition steps, or refuses it. A partition for which no leader
   /// can be found stays as it is. Nothing counts until `confirm`.
   void plan(const ControllerContext& context, Decision& decision);
-  /// `landed` has an entry for each change of the last plan.
+  /// `landed` has an entry for each change of the oldest plan that is not confirmed yet.
   void confirm(const std::vector<bool>& landed);
   /// For partitions that have gone from the store, whatever their status.
   void forget(const PartitionKeys& keys);
@@ -31,8 +31,8 @@ private:
     PartitionStatus status;
   };
 
-  absl::flat_hash_map<PartitionKey, PartitionStatus> statuses_;
-  std::vector<Planned> planned_;
+  StatusTable<PartitionStatus> statuses_;
+  std::deque<std::vector<Planned>> plans_;
 };
 
 } // namespace regent

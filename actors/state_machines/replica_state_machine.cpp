@@ -82,13 +82,14 @@ bool is_valid_transition(ReplicaStatus from, ReplicaStatus to) {
 }
 
 void ReplicaStateMachine::plan(const ControllerContext& context, Decision& decision) {
-  planned_.clear();
+  std::vector<Planned>& plan = plans_.emplace_back();
+  plan.reserve(decision.changes.size());
   for (std::size_t index = 0; index < decision.changes.size(); ++index) {
     PartitionChange& change = decision.changes[index];
     if (change.replica_steps.empty() || !change.refusal.empty()) {
       continue;
     }
-    Replicas replicas = replicas_of(change.key);
+    Replicas replicas = statuses_.of(change.key);
     for (const ReplicaStep step : change.replica_steps) {
       auto* replica = std::ranges::find(replicas, step.broker, &ReplicaStep::broker);
       if (replica == replicas.end()) {
@@ -113,39 +114,31 @@ void ReplicaStateMachine::plan(const ControllerContext& context, Decision& decis
       }
     }
     if (change.refusal.empty()) {
-      planned_.push_back({index, change.key, std::move(replicas)});
+      plan.push_back({index, change.key, std::move(replicas)});
     }
   }
 }
 
 void ReplicaStateMachine::confirm(const std::vector<bool>& landed) {
-  for (Planned& planned : std::exchange(planned_, {})) {
-    if (!landed.at(planned.change)) {
-      continue;
-    }
-    if (planned.replicas.empty()) {
-      statuses_.erase(planned.key);
-    } else {
-      statuses_[planned.key] = std::move(planned.replicas);
+  std::vector<Planned> plan = std::move(plans_.at(0));
+  plans_.pop_front();
+  for (Planned& planned : plan) {
+    if (landed.at(planned.change)) {
+      statuses_.set(planned.key, std::move(planned.replicas));
     }
   }
 }
 
 void ReplicaStateMachine::forget(const PartitionKeys& keys) {
   for (const PartitionKey key : keys) {
-    statuses_.erase(key);
+    statuses_.set(key, {});
   }
 }
 
 ReplicaStatus ReplicaStateMachine::status(PartitionKey key, BrokerId broker) const {
-  const Replicas replicas = replicas_of(key);
+  const Replicas replicas = statuses_.of(key);
   const auto* found = std::ranges::find(replicas, broker, &ReplicaStep::broker);
   return found == replicas.end() ? ReplicaStatus::NonExistentReplica : found->to;
-}
-
-ReplicaStateMachine::Replicas ReplicaStateMachine::replicas_of(PartitionKey key) const {
-  const auto found = statuses_.find(key);
-  return found == statuses_.end() ? Replicas{} : found->second;
 }
 
 } // namespace regent

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "actors/controller/context.hpp"
+#include "actors/state_machines/status_table.hpp"
 #include "messages/decision.hpp"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include <deque>
 #include <vector>
 
 namespace regent {
@@ -18,7 +19,7 @@ class ReplicaStateMachine {
 public:
   /// Takes each change through its replica steps, or refuses it. Nothing counts until `confirm`.
   void plan(const ControllerContext& context, Decision& decision);
-  /// `landed` has an entry for each change of the last plan.
+  /// `landed` has an entry for each change of the oldest plan that is not confirmed yet.
   void confirm(const std::vector<bool>& landed);
   /// For partitions that have gone from the store, whatever their replicas' status.
   void forget(const PartitionKeys& keys);
@@ -35,10 +36,8 @@ private:
     Replicas replicas;
   };
 
-  [[nodiscard]] Replicas replicas_of(PartitionKey key) const;
-
-  absl::flat_hash_map<PartitionKey, Replicas> statuses_;
-  std::vector<Planned> planned_;
+  StatusTable<Replicas> statuses_;
+  std::deque<std::vector<Planned>> plans_;
 };
 
 } // namespace regent

@@ -17,7 +17,7 @@ struct PlanTransitions {
   Decision decision;
 };
 
-/// Which changes of the last plan have been committed.
+/// Which changes of the oldest unconfirmed plan have been committed.
 struct ConfirmTransitions {
   std::vector<bool> landed;
 };

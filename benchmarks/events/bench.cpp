@@ -86,6 +86,16 @@ public:
     }
   }
 
+  void add_phases(const Phases& before, const Phases& after) {
+    for (const auto field : phase_fields) {
+      row_.phases.*field += after.*field - before.*field;
+    }
+  }
+
+  [[nodiscard]] bool run_is_long_enough(const Options& options) const {
+    return run_time_ > Seconds(0) && run_time_ >= options.least_run;
+  }
+
   void add_untimed_events(std::int64_t events, Seconds time) {
     run_events_ += events;
     run_time_ += time;
@@ -106,8 +116,12 @@ public:
     row_.p50 = latency_at(0.5);
     row_.p99 = latency_at(0.99);
     row_.p999 = latency_at(0.999);
+    const auto events = static_cast<double>(std::max<std::int64_t>(row_.events, 1));
     for (const auto field : traffic_fields) {
-      row_.per_event.*field /= static_cast<double>(std::max<std::int64_t>(row_.events, 1));
+      row_.per_event.*field /= events;
+    }
+    for (const auto field : phase_fields) {
+      row_.phases.*field /= events;
     }
     return std::move(row_);
   }
@@ -116,6 +130,8 @@ private:
   static constexpr std::array traffic_fields{&Traffic::multis, &Traffic::store_writes,
                                              &Traffic::store_bytes, &Traffic::control_requests,
                                              &Traffic::control_entries};
+  static constexpr std::array phase_fields{&Phases::queue, &Phases::decide, &Phases::commit,
+                                           &Phases::tell};
 
   [[nodiscard]] double latency_at(double share) const {
     return latencies_.empty() ? 0
@@ -145,6 +161,7 @@ void play(Rig& rig, Round& round, std::int64_t rate, Tally& tally) {
   std::vector<Sample> samples(round.calls.size());
   std::latch open(std::ssize(samples));
   const Traffic before = rig.traffic();
+  const Phases phases_before = rig.phases();
   const Clock::time_point start = Clock::now();
 
   for (std::size_t index = 0; index < samples.size(); ++index) {
@@ -171,6 +188,7 @@ void play(Rig& rig, Round& round, std::int64_t rate, Tally& tally) {
   }
   rig.quiesce();
   tally.add_round(samples, Clock::now() - start, before, rig.traffic());
+  tally.add_phases(phases_before, rig.phases());
 }
 
 std::vector<Kind> draw(const Mix& mix, const Options& options, std::mt19937_64& random) {
@@ -195,11 +213,13 @@ Row measure(std::string_view name, const Mix& mix, Rig& rig, Workload& workload,
   std::mt19937_64 random(options.seed);
   Tally tally(name);
   for (std::int32_t run = 0; run < options.runs; ++run) {
-    const std::vector<Kind> kinds = draw(mix, options, random);
-    for (std::span<const Kind> left = kinds; !left.empty();) {
-      Round round = workload.prepare(left);
-      play(rig, round, options.rate, tally);
-      workload.restore(round);
+    while (!tally.run_is_long_enough(options)) {
+      const std::vector<Kind> kinds = draw(mix, options, random);
+      for (std::span<const Kind> left = kinds; !left.empty();) {
+        Round round = workload.prepare(left);
+        play(rig, round, options.rate, tally);
+        workload.restore(round);
+      }
     }
     tally.end_run();
   }
@@ -208,13 +228,15 @@ Row measure(std::string_view name, const Mix& mix, Rig& rig, Workload& workload,
 
 Row measure(const Request& request, Rig& rig, Workload& workload, const Options& options) {
   Tally tally(request.name);
-  for (std::int64_t run = 0; run < options.runs; ++run) {
-    Round round;
-    for (std::int64_t index = 0; index < options.events; ++index) {
-      round.calls.emplace_back(request.make(run * options.events + index));
+  for (std::int64_t run = 0, made = 0; run < options.runs; ++run) {
+    while (!tally.run_is_long_enough(options)) {
+      Round round;
+      for (std::int64_t index = 0; index < options.events; ++index) {
+        round.calls.emplace_back(request.make(made++));
+      }
+      play(rig, round, options.rate, tally);
+      workload.restore(round);
     }
-    play(rig, round, options.rate, tally);
-    workload.restore(round);
     tally.end_run();
   }
   return std::move(tally).finish();
@@ -233,14 +255,16 @@ BareActor::behavior_type bare_actor(std::shared_ptr<std::promise<void>> done) {
 Row measure_bare_actor(caf::actor_system& system, const Options& options) {
   Tally tally(bare_actor_row);
   for (std::int32_t run = 0; run < options.runs; ++run) {
-    const auto done = std::make_shared<std::promise<void>>();
-    const Owned<BareActor> actor(system.spawn(bare_actor, done));
-    const Clock::time_point start = Clock::now();
-    for (std::int64_t left = options.events; left-- > 0;) {
-      compat::post(*actor, Ping{left});
+    while (!tally.run_is_long_enough(options)) {
+      const auto done = std::make_shared<std::promise<void>>();
+      const Owned<BareActor> actor(system.spawn(bare_actor, done));
+      const Clock::time_point start = Clock::now();
+      for (std::int64_t left = options.events; left-- > 0;) {
+        compat::post(*actor, Ping{left});
+      }
+      done->get_future().wait();
+      tally.add_untimed_events(options.events, Clock::now() - start);
     }
-    done->get_future().wait();
-    tally.add_untimed_events(options.events, Clock::now() - start);
     tally.end_run();
   }
   return std::move(tally).finish();

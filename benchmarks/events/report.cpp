@@ -37,11 +37,14 @@ std::string row_to_json(const Row& row) {
       R"(    {{"name": "{}", "events": {}, "refused": {}, "no_ops": {},
      "events_per_second": {{"median": {}, "min": {}, "max": {}}},
      "latency_us": {{"p50": {}, "p99": {}, "p99.9": {}}},
+     "phases_us": {{"queue": {}, "decide": {}, "commit": {}, "tell": {}}},
      "per_event": {{"multis": {:.4f}, "store_writes": {:.4f}, "store_bytes": {:.1f}, )"
       R"("control_requests": {:.4f}, "control_entries": {:.4f}}}}})",
       row.name, row.events, row.refused, row.no_ops, figure(row.rate), figure(row.lowest_rate),
-      figure(row.highest_rate), figure(row.p50), figure(row.p99), figure(row.p999), each.multis,
-      each.store_writes, each.store_bytes, each.control_requests, each.control_entries);
+      figure(row.highest_rate), figure(row.p50), figure(row.p99), figure(row.p999),
+      figure(row.phases.queue), figure(row.phases.decide), figure(row.phases.commit),
+      figure(row.phases.tell), each.multis, each.store_writes, each.store_bytes,
+      each.control_requests, each.control_entries);
 }
 
 Report read_report(const znodes::json::Field& root) {
@@ -71,6 +74,21 @@ Report read_report(const znodes::json::Field& root) {
   return report;
 }
 
+std::string phases_table(const Report& report, std::size_t width) {
+  constexpr std::string_view layout = "{:<{}}{:>10}{:>12}{:>12}{:>12}{:>12}\n";
+  std::string table = "\n" + fmt::format(layout, "", width, "% of bare", "queue us", "decide us",
+                                         "commit us", "tell us");
+  for (const Row& row : report.rows) {
+    if (row.name != bare_actor_row) {
+      const Phases& each = row.phases;
+      table += fmt::format(layout, row.name, width,
+                           figure(100 * row.rate / report.rows.front().rate), figure(each.queue),
+                           figure(each.decide), figure(each.commit), figure(each.tell));
+    }
+  }
+  return table;
+}
+
 } // namespace
 
 std::string to_table(const Report& report) {
@@ -88,6 +106,7 @@ std::string to_table(const Report& report) {
                          milliseconds(row.p50), milliseconds(row.p99), milliseconds(row.p999),
                          row.events, row.refused, row.no_ops, figure(row.per_event.store_writes));
   }
+  table += phases_table(report, width);
   for (const DescribeModules::Row& module : report.modules) {
     if (module.faults > 0) {
       table += fmt::format("module {} had {}; the last: {}\n", module.name,

@@ -58,7 +58,8 @@ struct Rig::Counters {
 };
 
 Rig::Rig(caf::actor_system& system, const Options& options)
-    : counters_(std::make_shared<Counters>()), has_modules_(!options.modules.empty()) {
+    : counters_(std::make_shared<Counters>()), brokers_(options.brokers),
+      has_modules_(!options.modules.empty()) {
   ensemble_->observe([counters = counters_](store::SessionId, const store::Multi& multi) {
     counters->count(multi);
   });
@@ -77,6 +78,7 @@ Rig::Rig(caf::actor_system& system, const Options& options)
                                 elected->set_value(change.refusal);
                               }
                             },
+                        .instruments = stopwatch_,
                         .modules = options.modules};
   setup.log->set_level(spdlog::level::off);
   const BrokerId witness{options.brokers};
@@ -152,6 +154,12 @@ void Rig::quiesce() {
     }
   }
   await_brokers();
+}
+
+Phases Rig::phases() const {
+  Phases totals = stopwatch_->totals();
+  totals.tell /= brokers_;
+  return totals;
 }
 
 Traffic Rig::traffic() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "benchmarks/events/bench.hpp"
+#include "benchmarks/events/stopwatch.hpp"
 #include "messages/owned.hpp"
 #include "messages/protocols.hpp"
 #include "runtime/store/memory_ensemble.hpp"
@@ -53,6 +54,7 @@ public:
 
   /// Since the start.
   [[nodiscard]] Traffic traffic() const;
+  [[nodiscard]] Phases phases() const;
 
 private:
   struct Counters;
@@ -60,6 +62,8 @@ private:
   void await_brokers();
 
   std::shared_ptr<Counters> counters_;
+  std::shared_ptr<Stopwatch> stopwatch_ = std::make_shared<Stopwatch>();
+  std::int32_t brokers_;
   bool has_modules_;
   MemoryEnsemblePtr ensemble_ = std::make_shared<MemoryEnsemble>();
   std::map<BrokerId, store::SessionId> sessions_;

@@ -68,6 +68,10 @@ struct Topic {
   friend bool operator==(const Topic&, const Topic&) = default;
 };
 [[nodiscard]] std::string encode_topic(const Topic& topic);
+/// The same without a copy of each assignment. They are in the order of their numbers.
+using AssignmentViews = std::vector<std::pair<PartitionId, const Assignment*>>;
+[[nodiscard]] std::string encode_topic(const TopicId& id, const AssignmentViews& partitions,
+                                       const OddPartitions& odd);
 /// Lists that cannot be read spoil only their partition, provided that another is usable.
 [[nodiscard]] Result<Topic> decode_topic(std::string_view data);
 
@@ -75,6 +79,23 @@ struct Topic {
 /// for no broker.
 [[nodiscard]] std::string encode_state(const Leadership& leadership);
 [[nodiscard]] Result<Leadership> decode_state(std::string_view data, store::Version version);
+
+/// States that one term has written, for its standbys.
+struct JournalPage {
+  struct Topic {
+    std::string name;
+    /// Of the topic's znode.
+    store::Zxid created;
+    store::Version version;
+    std::vector<std::pair<PartitionId, Leadership>> states;
+  };
+
+  /// Of /controller_epoch during that term.
+  store::Version fence;
+  std::vector<Topic> topics;
+};
+[[nodiscard]] std::string encode_journal_page(const JournalPage& page);
+[[nodiscard]] Result<JournalPage> decode_journal_page(std::string_view data);
 
 /// Of an ISR change notice and of a preferred replica election.
 [[nodiscard]] std::string encode_partition_list(const std::vector<TopicPartition>& partitions);

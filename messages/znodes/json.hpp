@@ -2,7 +2,9 @@
 #pragma once
 
 #include <regent/error.hpp>
+#include <regent/ids.hpp>
 
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <cstddef>
@@ -117,6 +119,32 @@ template <class Read>
   } catch (const Fault& fault) {
     return malformed(fault.what());
   }
+}
+
+/// Starts the next member or item of the object or list that `out` ends in.
+inline void separate(std::string& out) {
+  if (out.back() != '{' && out.back() != '[') {
+    out += ',';
+  }
+}
+
+inline void append_number(std::string& out, std::int32_t number) {
+  // Most are one digit, and most of what is written is numbers.
+  if (number >= 0 && number < 10) {
+    out += static_cast<char>('0' + number);
+  } else {
+    const fmt::format_int digits(number);
+    out.append(digits.data(), digits.size());
+  }
+}
+
+inline void append_brokers(std::string& out, const BrokerList& brokers) {
+  out += '[';
+  for (const BrokerId id : brokers) {
+    separate(out);
+    append_number(out, id.value());
+  }
+  out += ']';
 }
 
 /// As a JSON string. Bytes that are not UTF-8 become U+FFFD, or Kafka could not read the znode.

@@ -2,7 +2,7 @@
 
 #include "messages/format.hpp"
 
-#include <fmt/compile.h>
+#include <absl/strings/str_cat.h>
 
 #include <charconv>
 
@@ -10,6 +10,10 @@ namespace regent::paths {
 namespace {
 
 constexpr std::string_view topic_prefix = "/brokers/topics/";
+
+absl::string_view part(std::string_view text) {
+  return {text.data(), text.size()};
+}
 
 /// Takes `prefix` off the front of `path`, if it is there.
 bool consume(std::string_view& path, std::string_view prefix) {
@@ -37,7 +41,7 @@ std::vector<std::string> persistent() {
 }
 
 std::string child(std::string_view parent, std::string_view name) {
-  return fmt::format("{}/{}", parent == "/" ? std::string_view{} : parent, name);
+  return absl::StrCat(parent == "/" ? "" : part(parent), "/", part(name));
 }
 
 std::string broker(BrokerId id) {
@@ -61,19 +65,15 @@ std::string deletion_marker(std::string_view name) {
 }
 
 std::string partitions(std::string_view topic) {
-  return fmt::format("{}{}/partitions", topic_prefix, topic);
+  return absl::StrCat(part(topic_prefix), part(topic), "/partitions");
 }
 
 std::string partition(const TopicPartition& id) {
-  return fmt::format(FMT_COMPILE("{}{}/partitions/{}"), topic_prefix, id.topic,
-                     id.partition.value());
+  return absl::StrCat(part(topic_prefix), id.topic, "/partitions/", id.partition.value());
 }
 
 std::string partition_state(const TopicPartition& id) {
-  fmt::memory_buffer path;
-  fmt::format_to(fmt::appender(path), FMT_COMPILE("{}{}/partitions/{}/state"), topic_prefix,
-                 id.topic, id.partition.value());
-  return fmt::to_string(path);
+  return absl::StrCat(part(topic_prefix), id.topic, "/partitions/", id.partition.value(), "/state");
 }
 
 std::optional<std::string> topic_of(std::string_view path) {

@@ -37,6 +37,8 @@ inline constexpr const char* strays = "/regent/strays";
 inline constexpr const char* gone_brokers = "/regent/gone";
 /// A line for each embedded broker: the registration that its leaderships were given to.
 inline constexpr const char* lives = "/regent/lives";
+/// A ring of numbered pages, with the states that the active controller has lately written.
+inline constexpr const char* journal = "/regent/journal";
 /// A child for each module that has records or chooses leaders, with its records below that.
 inline constexpr const char* modules = "/regent/modules";
 /// Written by `regent hand-back`: the Regents that were running then are to stand down.

@@ -11,7 +11,10 @@
 namespace regent::znodes {
 namespace {
 
+using json::append_brokers;
+using json::append_number;
 using json::Field;
+using json::separate;
 
 /// Kafka reads negative numbers too, and its tools have written them.
 constexpr std::int64_t least_int = std::numeric_limits<std::int32_t>::min();
@@ -22,54 +25,37 @@ constexpr json::Range partition_range{"a partition number", least_int};
 constexpr std::array assignment_lists{&Assignment::replicas, &Assignment::adding,
                                       &Assignment::removing};
 
-/// Starts the next member or item of the object or list that `out` ends in.
-void separate(std::string& out) {
-  if (out.back() != '{' && out.back() != '[') {
-    out += ',';
-  }
-}
-
-void append_number(std::string& out, std::int32_t number) {
-  const fmt::format_int digits(number);
-  out.append(digits.data(), digits.size());
-}
-
-void append_brokers(std::string& out, const BrokerList& brokers) {
-  out += '[';
-  for (const BrokerId id : brokers) {
-    separate(out);
-    append_number(out, id.value());
-  }
-  out += ']';
-}
-
-bool stays_as_written(const Topic& topic, PartitionId partition) {
-  const auto odd = topic.odd.find(partition);
-  if (odd == topic.odd.end()) {
+bool stays_as_written(const AssignmentViews& partitions, const OddPartitions& all_odd,
+                      PartitionId partition) {
+  const auto odd = all_odd.find(partition);
+  if (odd == all_odd.end()) {
     return false;
   }
-  const auto now = topic.partitions.find(partition);
-  return now == topic.partitions.end() || now->second == odd->second.meaning;
+  const auto now =
+      std::ranges::lower_bound(partitions, partition, {}, &AssignmentViews::value_type::first);
+  return now == partitions.end() || now->first != partition || *now->second == odd->second.meaning;
 }
 
 /// The map from partition to one of its lists, without those that are empty.
-void append_lists(std::string& out, const Topic& topic, std::size_t which) {
+void append_lists(std::string& out, const AssignmentViews& partitions, const OddPartitions& odd,
+                  std::size_t which) {
   const auto append_key = [&out](PartitionId partition) {
     separate(out);
     out += '"';
     append_number(out, partition.value());
-    out += "\":";
+    out += '"';
+    out += ':';
   };
   out += '{';
-  for (const auto& [partition, assignment] : topic.partitions) {
-    const BrokerList& list = assignment.*assignment_lists.at(which);
-    if ((which == 0 || !list.empty()) && !stays_as_written(topic, partition)) {
+  for (const auto& [partition, assignment] : partitions) {
+    const BrokerList& list = assignment->*assignment_lists.at(which);
+    if ((which == 0 || !list.empty()) && !stays_as_written(partitions, odd, partition)) {
       append_key(partition);
       append_brokers(out, list);
     }
   }
-  for (const auto& [partition, lists] : topic.odd) {
-    if (!lists.written.at(which).empty() && stays_as_written(topic, partition)) {
+  for (const auto& [partition, lists] : odd) {
+    if (!lists.written.at(which).empty() && stays_as_written(partitions, odd, partition)) {
       append_key(partition);
       out += lists.written.at(which);
     }
@@ -231,16 +217,30 @@ TopicPartition read_partition(const Field& entry) {
 } // namespace
 
 std::string encode_topic(const Topic& topic) {
-  std::string out = R"({"version":3,)";
-  if (!topic.id.empty()) {
-    out += fmt::format(R"("topic_id":"{}",)", topic.id);
+  AssignmentViews views;
+  views.reserve(topic.partitions.size());
+  for (const auto& [partition, assignment] : topic.partitions) {
+    views.emplace_back(partition, &assignment);
+  }
+  return encode_topic(topic.id, views, topic.odd);
+}
+
+std::string encode_topic(const TopicId& id, const AssignmentViews& partitions,
+                         const OddPartitions& odd) {
+  constexpr std::size_t usual_frame = 128;
+  constexpr std::size_t usual_partition = 16;
+  std::string out;
+  out.reserve(usual_frame + (usual_partition * partitions.size()));
+  out += R"({"version":3,)";
+  if (!id.empty()) {
+    out += R"("topic_id":")" + to_string(id) + R"(",)";
   }
   out += R"("partitions":)";
-  append_lists(out, topic, 0);
+  append_lists(out, partitions, odd, 0);
   out += R"(,"adding_replicas":)";
-  append_lists(out, topic, 1);
+  append_lists(out, partitions, odd, 1);
   out += R"(,"removing_replicas":)";
-  append_lists(out, topic, 2);
+  append_lists(out, partitions, odd, 2);
   out += '}';
   return out;
 }

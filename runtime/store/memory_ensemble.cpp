@@ -65,9 +65,8 @@ store::ReadResults MemoryEnsemble::read(SessionId session, const store::ReadBatc
   store::ReadResults results;
   results.nodes.reserve(batch.reads.size());
   for (const store::Read& one : batch.reads) {
-    store::Node& node = results.nodes.emplace_back(store::path_fault(one.path)
-                                                       ? store::Node{Status::Rejected}
-                                                       : tree_.read(one.kind, one.path, session));
+    store::Node& node = results.nodes.emplace_back(
+        store::path_fault(one.path) ? store::Node{Status::Rejected} : tree_.read(one, session));
     node.watched = handler && watches.reserve(one) && watches.settle(one, node, handler);
   }
   return results;
@@ -86,7 +85,7 @@ store::Node MemoryEnsemble::read(const std::string& path, store::Read::Kind kind
     return {Status::Rejected};
   }
   const auto lock = hold();
-  return tree_.read(kind, path);
+  return tree_.read({kind, path});
 }
 
 store::MultiResult MemoryEnsemble::multi(const store::Multi& multi) {
@@ -134,10 +133,16 @@ store::MultiResult MemoryEnsemble::apply(SessionId session, const store::Multi& 
 std::vector<MemoryEnsemble::Notice>
 MemoryEnsemble::record(const std::vector<store::NodeTree::Effect>& effects) {
   std::vector<Notice> notices;
-  const auto fire = [&](const std::string& path, store::Change change) {
-    for (auto& [id, session] : sessions_) {
-      for (store::WatchHandlerPtr& handler : session.watches.fire(path, change)) {
-        notices.push_back({std::move(handler), path});
+  std::vector<store::WatchTable*> watching;
+  for (auto& [id, session] : sessions_) {
+    if (!session.watches.empty()) {
+      watching.push_back(&session.watches);
+    }
+  }
+  const auto fire = [&](std::string_view path, store::Change change) {
+    for (store::WatchTable* watches : watching) {
+      for (store::WatchHandlerPtr& handler : watches->fire(path, change)) {
+        notices.push_back({std::move(handler), std::string(path)});
       }
     }
   };
@@ -146,12 +151,12 @@ MemoryEnsemble::record(const std::vector<store::NodeTree::Effect>& effects) {
     if (change == store::Change::Set) {
       continue;
     }
-    fire(std::string(store::parent_of(path)), store::Change::Children);
+    fire(store::parent_of(path), store::Change::Children);
     if (const auto session = sessions_.find(owner); session != sessions_.end()) {
       if (change == store::Change::Created) {
-        session->second.ephemerals.insert(path);
+        session->second.ephemerals.emplace(path);
       } else {
-        session->second.ephemerals.erase(path);
+        session->second.ephemerals.erase(std::string(path));
       }
     }
   }

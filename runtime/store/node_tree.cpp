@@ -25,8 +25,11 @@ bool matches(const Stat& stat, Version expected) {
 /// Changes the tree in place, and remembers the way back.
 class NodeTree::Transaction {
 public:
-  Transaction(NodeTree& tree, SessionId session)
-      : tree_(tree), session_(session), zxid_(tree.last_zxid_.next()) {}
+  Transaction(NodeTree& tree, SessionId session, std::size_t ops)
+      : tree_(tree), session_(session), zxid_(tree.last_zxid_.next()) {
+    effects_.reserve(ops);
+    undo_.reserve(ops);
+  }
 
   Status run(const Op& op) {
     switch (op.kind) {
@@ -44,9 +47,9 @@ public:
     return Status::Rejected;
   }
 
-  std::vector<Effect> commit() {
+  Outcome commit() {
     tree_.last_zxid_ = zxid_;
-    return std::move(effects_);
+    return {{}, std::move(effects_), std::move(sequential_paths_)};
   }
 
   void roll_back() {
@@ -58,9 +61,8 @@ public:
       if (effects_.back().change == Change::Set) {
         entry.data = std::move(undo.data);
       } else if (effects_.back().change == Change::Created) {
-        --entry.creations;
         entry.children.erase(name);
-        tree_.entries_.erase(effects_.back().path);
+        tree_.entries_.erase(key_for(effects_.back().path));
       } else {
         entry.children.insert(name);
         tree_.entries_.insert(std::move(undo.removed));
@@ -97,9 +99,10 @@ private:
         status != Status::Ok) {
       return status;
     }
-    std::string path = op.kind == Op::Kind::CreateSequential
-                           ? fmt::format("{}{:010}", op.path, parent->creations)
-                           : op.path;
+    const std::string& path = op.kind == Op::Kind::CreateSequential
+                                  ? sequential_paths_.emplace_back(fmt::format(
+                                        "{}{:010}", op.path, parent->stat.children.created))
+                                  : op.path;
     if (tree_.entries_.contains(path)) {
       return Status::NodeExists;
     }
@@ -112,8 +115,8 @@ private:
     parent->children.emplace(name_of(path));
     tree_.entries_.emplace(path, Entry{{zxid_, zxid_, zxid_, Version{0}, owner}, op.data});
     parent->stat.children_modified = zxid_;
-    ++parent->creations;
-    effects_.push_back({Change::Created, std::move(path), owner});
+    ++parent->stat.children.created;
+    effects_.push_back({Change::Created, path, owner});
     return Status::Ok;
   }
 
@@ -143,7 +146,8 @@ private:
     }
     effects_.push_back({Change::Removed, path, entry->stat.owner});
     undo_.push_back({parent, parent->stat, {}, tree_.entries_.extract(path)});
-    parent->children.erase(std::string(name_of(path)));
+    parent->children.erase(key_for(name_of(path)));
+    ++parent->stat.children.removed;
     parent->stat.children_modified = zxid_;
     return Status::Ok;
   }
@@ -153,10 +157,12 @@ private:
   Zxid zxid_;
   std::vector<Effect> effects_;
   std::vector<Undo> undo_;
+  std::list<std::string> sequential_paths_;
 };
 
-Node NodeTree::read(Read::Kind kind, std::string_view path, SessionId session) const {
-  const auto found = entries_.find(key_for(path));
+Node NodeTree::read(const Read& read, SessionId session) const {
+  const Read::Kind kind = read.kind;
+  const auto found = entries_.find(read.path);
   if (found == entries_.end()) {
     return {Status::NoNode};
   }
@@ -167,21 +173,21 @@ Node NodeTree::read(Read::Kind kind, std::string_view path, SessionId session) c
   Node node{Status::Ok, entry->stat};
   if (kind == Read::Kind::Data) {
     node.data = entry->data;
-  } else if (kind == Read::Kind::Children) {
+  } else if (kind == Read::Kind::Children && read.names) {
     node.children.assign(entry->children.begin(), entry->children.end());
   }
   return node;
 }
 
 NodeTree::Outcome NodeTree::apply(SessionId session, const std::vector<Op>& ops) {
-  Transaction transaction(*this, session);
+  Transaction transaction(*this, session, ops.size());
   for (std::size_t index = 0; index < ops.size(); ++index) {
     if (const Status status = transaction.run(ops[index]); status != Status::Ok) {
       transaction.roll_back();
       return {{status, index}};
     }
   }
-  return {{}, transaction.commit()};
+  return transaction.commit();
 }
 
 bool NodeTree::deny(std::string_view path, Permission permission) {

@@ -8,6 +8,7 @@
 #include <absl/container/node_hash_map.h>
 
 #include <cstdint>
+#include <list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,7 +30,8 @@ public:
   /// What one op did to one node: Created, Set or Removed.
   struct Effect {
     Change change;
-    std::string path;
+    /// Lasts as long as the op and the outcome.
+    std::string_view path;
     SessionId owner;
   };
 
@@ -37,9 +39,10 @@ public:
     MultiResult result;
     /// Empty unless the multi landed.
     std::vector<Effect> effects;
+    std::list<std::string> sequential_paths;
   };
 
-  [[nodiscard]] Node read(Read::Kind kind, std::string_view path, SessionId session = {}) const;
+  [[nodiscard]] Node read(const Read& read, SessionId session = {}) const;
   [[nodiscard]] Outcome apply(SessionId session, const std::vector<Op>& ops);
 
   /// Both return false if there is no such znode.
@@ -50,8 +53,6 @@ private:
   struct Entry {
     Stat stat;
     std::string data;
-    /// Counts the children ever created, and numbers the sequential ones.
-    std::int32_t creations = 0;
     absl::btree_set<std::string> children;
     /// A set of Permission.
     unsigned denied = 0;

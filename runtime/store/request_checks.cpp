@@ -31,6 +31,9 @@ std::optional<std::string_view> path_fault(std::string_view path) {
   }
   const char* const end = path.data() + path.size();
   for (const char* at = path.data(); at != end; ++at) {
+    if (*at > '/' && *at <= '~') {
+      continue;
+    }
     if (*at == '/' && at + 1 != end && (at[1] == '/' || at[1] == '.')) {
       const std::string_view rest(at + 1, end);
       const std::string_view name = rest.substr(0, rest.find('/'));
@@ -49,7 +52,7 @@ MultiResult check_multi(const Multi& multi) {
   for (const Op& op : multi.ops) {
     bytes += op.bytes();
   }
-  if (bytes > max_multi_bytes) {
+  if (bytes > multi.max_bytes) {
     return {Status::TooLarge};
   }
   for (std::size_t index = 0; index < multi.ops.size(); ++index) {

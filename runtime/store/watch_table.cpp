@@ -50,7 +50,7 @@ bool WatchTable::settle(const Read& read, const Node& outcome, const WatchHandle
   return true;
 }
 
-std::vector<WatchHandlerPtr> WatchTable::fire(const std::string& path, Change change) {
+std::vector<WatchHandlerPtr> WatchTable::fire(std::string_view path, Change change) {
   std::vector<WatchHandlerPtr> fired;
   if (change != Change::Children) {
     fire(on_data_, path, fired);
@@ -91,9 +91,9 @@ std::size_t WatchTable::cost(const std::string& path) const {
   return sizeof(std::int32_t) + chroot_bytes_ + path.size();
 }
 
-void WatchTable::fire(Entries& entries, const std::string& path,
+void WatchTable::fire(Entries& entries, std::string_view path,
                       std::vector<WatchHandlerPtr>& fired) {
-  const auto found = entries.find(path);
+  const auto found = entries.find(absl::string_view(path.data(), path.size()));
   if (found == entries.end()) {
     return;
   }

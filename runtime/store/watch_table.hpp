@@ -3,12 +3,13 @@
 
 #include "messages/store.hpp"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 namespace regent::store {
@@ -32,7 +33,8 @@ public:
   bool settle(const Read& read, const Node& outcome, const WatchHandlerPtr& handler);
 
   /// Ends the watches that the change fires, and returns their handlers, each once.
-  [[nodiscard]] std::vector<WatchHandlerPtr> fire(const std::string& path, Change change);
+  [[nodiscard]] std::vector<WatchHandlerPtr> fire(std::string_view path, Change change);
+  [[nodiscard]] bool empty() const { return bytes_ == 0; }
 
   /// The watches to check in this round: all that were asked for with Yes, and a slice of the rest.
   [[nodiscard]] std::vector<Read> to_audit(std::size_t round) const;
@@ -49,11 +51,11 @@ private:
     /// Of the last change before it was set.
     Zxid seen;
   };
-  using Entries = std::unordered_map<std::string, Entry>;
+  using Entries = absl::flat_hash_map<std::string, Entry>;
 
   [[nodiscard]] Entries& entries_for(const Read& read);
   [[nodiscard]] std::size_t cost(const std::string& path) const;
-  void fire(Entries& entries, const std::string& path, std::vector<WatchHandlerPtr>& fired);
+  void fire(Entries& entries, std::string_view path, std::vector<WatchHandlerPtr>& fired);
   void drop_if_idle(Entries& entries, Entries::iterator entry);
 
   Entries on_data_;

@@ -45,6 +45,10 @@ Node node_of(int code, const ::Stat* stat) {
   if (stat != nullptr) {
     node.stat = {Zxid{stat->czxid}, Zxid{stat->mzxid}, Zxid{stat->pzxid}, Version{stat->version},
                  SessionId{stat->ephemeralOwner}};
+    // cversion counts creations and removals together.
+    const auto present = static_cast<std::uint32_t>(stat->numChildren);
+    const std::uint32_t removed = (static_cast<std::uint32_t>(stat->cversion) - present) / 2;
+    node.stat.children = {removed + present, removed};
   }
   return node;
 }
@@ -99,6 +103,12 @@ void on_children(int code, const String_vector* names, const ::Stat* stat, const
     node.children.assign(names->data, names->data + names->count);
     std::ranges::sort(node.children);
   }
+  tell(listener, Handle::Answer{std::move(node)});
+}
+
+void on_listed(int code, const String_vector* names, const ::Stat* stat, const void* listener) {
+  Node node = node_of(code, stat);
+  node.names_dropped = names != nullptr ? names->count : 0;
   tell(listener, Handle::Answer{std::move(node)});
 }
 
@@ -196,15 +206,16 @@ bool ZooKeeperHandle::sync() {
   return zoo_async(client_->handle, "/", on_sync, &listener_) == ZOK;
 }
 
-bool ZooKeeperHandle::read(Read::Kind kind, const std::string& path, bool watch) {
+bool ZooKeeperHandle::read(const Read& read, const std::string& path, bool watch) {
   zhandle_t* const handle = client_->handle;
   const int flag = watch ? 1 : 0;
-  switch (kind) {
+  switch (read.kind) {
   case Read::Kind::Data: return zoo_aget(handle, path.c_str(), flag, on_data, &listener_) == ZOK;
   case Read::Kind::Exists:
     return zoo_aexists(handle, path.c_str(), flag, on_stat, &listener_) == ZOK;
   case Read::Kind::Children:
-    return zoo_aget_children2(handle, path.c_str(), flag, on_children, &listener_) == ZOK;
+    return zoo_aget_children2(handle, path.c_str(), flag, read.names ? on_children : on_listed,
+                              &listener_) == ZOK;
   }
   return false;
 }

@@ -52,7 +52,7 @@ public:
 
   /// Each returns false, and gets no answer, if the handle is of no more use.
   [[nodiscard]] bool sync();
-  [[nodiscard]] bool read(Read::Kind kind, const std::string& path, bool watch);
+  [[nodiscard]] bool read(const Read& read, const std::string& path, bool watch);
   [[nodiscard]] bool multi(const Multi& multi);
 
 private:

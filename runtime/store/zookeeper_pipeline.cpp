@@ -134,7 +134,7 @@ Pipeline::Progress Pipeline::send_job(ReadJob& job) {
     } else {
       const Read& read = job.batch.reads[flight.step - 1];
       flight.watch = job.handler && watches_.reserve(read);
-      sent = handle_.read(read.kind, on_server(read.path), flight.watch);
+      sent = handle_.read(read, on_server(read.path), flight.watch);
     }
     if (!sent) {
       return Progress::HandleFailed;

@@ -68,8 +68,23 @@ TEST_CASE("a module's request is a row of its own") {
   const bench::Row notes = row_of(report, "note");
   CHECK(notes.events == 540);
   CHECK(notes.refused == 60);
-  CHECK(notes.per_event.multis == Approx(1).margin(0.01));
+  CHECK(notes.per_event.multis > 0);
+  CHECK(notes.per_event.multis <= 1.01);
+  CHECK(notes.phases.decide > 0);
+  CHECK(notes.phases.commit > 0);
   CHECK(row_of(report, "isr").events == 600);
+}
+
+TEST_CASE("a run repeats its events until it is long enough") {
+  const auto report = bench::run({.partitions = 100,
+                                  .events = 10,
+                                  .mix = "isr",
+                                  .runs = 1,
+                                  .least_run = std::chrono::milliseconds(100)});
+  const bench::Row row = row_of(report, "isr");
+  CHECK(static_cast<double>(row.events) / row.rate >= 0.099);
+  CHECK(row.phases.queue > 0);
+  CHECK(row.phases.tell > 0);
 }
 
 TEST_CASE("a request can be measured without a mix, and is refused without its module") {

@@ -167,4 +167,22 @@ TEST_CASE("znodes past the watch budget are polled") {
   CHECK(followed() == 3);
 }
 
+TEST_CASE("among many znodes past the watch budget, any edit is found in one sweep") {
+  const std::string name(249, 'n');
+  // Reads alone would take 16 s over them.
+  const int count = 8000 + static_cast<int>(store::watch_budget_bytes / name.size());
+  TestCluster cluster(
+      {.brokers = 2, .settings = {{"watch.partition.state", "true"}}, .keep_transcript = false});
+  cluster.create_topic(name, Layout(count, {1, 2}));
+  cluster.advance(1500ms);
+  for (int number = 0; number < count; number += 211) {
+    cluster.write(state_path(name, number), state_json(2, 1, {2}));
+  }
+  cluster.advance(5s);
+  const ClusterState context = cluster.describe();
+  for (int number = 0; number < count; number += 211) {
+    CHECK(context.partitions.at(number)->leadership.leader == BrokerId(2));
+  }
+}
+
 } // namespace regent::test

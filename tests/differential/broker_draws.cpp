@@ -124,6 +124,9 @@ Generator::Attempt Generator::propose_badly() {
   // Differs: Regent refuses an ISR without the leader or beyond the replicas, and another sender.
   const BrokerId leader = state->leadership.leader;
   BrokerList isr = some_of(without(state->assignment.replicas, {leader}), below(4));
+  // Differs: Kafka takes a replica on a failed disk, as it looks only at the broker.
+  std::erase_if(isr,
+                [&](BrokerId id) { return contains(live(), id) && fit({id}, state->id).empty(); });
   isr.push_back(leader);
   // Differs: Regent takes the stored ISR in any order for a second try.
   if (std::ranges::is_permutation(isr, state->leadership.isr)) {

@@ -55,6 +55,10 @@ Result<znodes::Topic> read_topic(std::string_view data) {
   return topic;
 }
 
+std::string write_topic(const znodes::Topic& topic) {
+  return znodes::encode_topic(topic);
+}
+
 Result<Leadership> read_state(std::string_view data) {
   auto state = znodes::decode_state(data, store::Version(1));
   require(!state || (state->leader >= no_leader && !has_repeats(state->isr)),
@@ -100,7 +104,7 @@ const std::vector<Decoder>& decoders() {
                       {{PartitionId(0), {ids}}, {PartitionId(1), {ids, {ids[0]}, {ids[2]}}}}};
     const Leadership state{ids[0], LeaderEpoch(4), ids, LeaderRecovery::Recovering};
     return std::vector<Decoder>{
-        {round_trip<read_topic, encode_topic>, {encode_topic(topic)}},
+        {round_trip<read_topic, write_topic>, {encode_topic(topic)}},
         {round_trip<read_state, encode_state>, {encode_state(state)}},
         {round_trip<read_broker, write_broker>,
          {write_broker({ids[0], {}, endpoints, "rack", "address"}),
@@ -119,7 +123,10 @@ const std::vector<Decoder>& decoders() {
          {encode_producer_id_block({ids[0], 1000, 1999})}},
         {only_read<decode_features>, {encode_empty_features(newest_protocol)}},
         {only_read<decode_token_end>, {R"({"expiryTimestamp":17,"maxTimestamp":"18"})"}},
-        {read_path, {paths::topic(id.topic), paths::partition_state(id), "12"}}};
+        {read_path, {paths::topic(id.topic), paths::partition_state(id), "12"}},
+        {round_trip<decode_journal_page, encode_journal_page>,
+         {R"({"version":1,"fence":3,"topics":[{"name":"t","created":9,"version":0,)"
+          R"("states":[[0,4,1,2,3,0,1,2]]}]})"}}};
   }();
   return table;
 }

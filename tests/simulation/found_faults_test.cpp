@@ -15,5 +15,26 @@ TEST_CASE("a deposed controller does not report its successor's states as damage
   CHECK(cluster.role_changes(100).back().role == Role::Standby);
 }
 
+TEST_CASE("a leader that went while its state was set aside is told to lead when it is back") {
+  Cluster cluster({.brokers = 3});
+  cluster.create_topic("orders", {{1, 2}});
+  cluster.reject(Match<Commit>().containing("/state"));
+  cluster.crash(1);
+  REQUIRE(cluster.leader("orders", 0) == 1);
+
+  // The state is tried again, and something writes it before the election that it is due.
+  cluster.hold_events({.name = "Step"});
+  cluster.advance(std::chrono::seconds(3));
+  cluster.call(AlterPartition{BrokerId(2),
+                              cluster.describe().members->find(BrokerId(2))->epoch,
+                              {{partition("orders", 0)}}});
+  cluster.restart(1);
+  cluster.release();
+
+  const auto leader = cluster.leader("orders", 0);
+  CHECK(cluster.broker(leader).replicas.at(partition("orders", 0)).role ==
+        BrokerView::Replica::Role::Leader);
+}
+
 } // namespace
 } // namespace regent::testkit

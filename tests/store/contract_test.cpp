@@ -56,6 +56,19 @@ std::pair<Status, std::size_t> failed(Status status, std::size_t op) {
 
 #define CONTRACT_CASE(name) TEMPLATE_TEST_CASE(name, "[contract]", InMemory, OnZooKeeper)
 
+CONTRACT_CASE("a node counts the children that were ever created below it, and removed") {
+  Contract<TestType> c;
+  c.us.write({Op::create("/p"), Op::create("/p/a"), Op::create("/p/b"), Op::create("/p/c")});
+  c.them.write({Op::remove("/p/a"), Op::remove("/p/b"), Op::create("/p/a")});
+  REQUIRE(c.us.multi({Op::create("/p/d"), Op::remove("/p/e")}).status == Status::NoNode);
+
+  const Node parent = c.us.read({{{Kind::Children, "/p", Watch::Yes, false}}, true}).nodes.at(0);
+  CHECK(parent.stat.children == ChildCounts{4, 2});
+  CHECK(parent.children.empty());
+  c.them.write({Op::create("/p/f")});
+  CHECK(c.us.fired() == Paths{"/p"});
+}
+
 CONTRACT_CASE("a node has data, a version and zxids") {
   Contract<TestType> c;
   CHECK(c.us.get("/a").status == Status::NoNode);

@@ -45,7 +45,10 @@ Error check_rows(const bench::Report& baseline, const bench::Report& report) {
   return {};
 }
 
-int run_bench(const BenchFlags& flags) {
+int run_bench(BenchFlags flags) {
+  if (flags.options.events == bench::Options().events) {
+    flags.options.least_run = std::chrono::seconds(1);
+  }
   if (const Error error = bench::check_options(flags.options)) {
     fmt::print(stderr, "regent bench: {}\n", error.message);
     return exit_bad_usage;
@@ -81,7 +84,8 @@ Action declare_bench(Flags& flags) {
   flags.option("--partitions", options.partitions, "Partitions, 50 to a topic, with 3 replicas");
   flags.option("--events", options.events,
                "ISR changes in a run. The mix gets a tenth as many events, other\n"
-               "single-partition kinds a hundredth, and broker events one");
+               "single-partition kinds a hundredth, and broker events one.\n"
+               "With the default, a run repeats them until it has timed a second");
   flags.add({.name = "--mix",
              .target = &options.mix,
              .help = "The kinds of event, each measured alone and then all by weight",

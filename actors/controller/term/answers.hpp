@@ -3,6 +3,7 @@
 
 #include "actors/controller/term/term.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -10,10 +11,6 @@
 #include <vector>
 
 namespace regent {
-
-/// Answers once the brokers have acknowledged all that is committed, so that a client which asks
-/// any of them next sees the change. One stuck broker holds the answer only briefly.
-void answer_when_told(Term& term, Caller caller, Calls::Response response);
 
 /// What a caller that still waits is told when the term ends.
 enum class AtTermsEnd : bool {
@@ -31,6 +28,11 @@ void answer_when_done(Term& term, Caller caller, Response response,
                       AtTermsEnd at_end = AtTermsEnd::NotController) {
   if (caller.proposer() != nullptr) {
     caller.answer(std::move(response));
+    return;
+  }
+  const auto is_open = [&done](const auto& row) { return !row.error && !done(row); };
+  if (timeout.count() > 0 && std::ranges::none_of(response.topics, is_open)) {
+    term.answer_when_told(std::move(caller), std::move(response));
     return;
   }
   struct State {
@@ -72,7 +74,7 @@ void answer_when_done(Term& term, Caller caller, Response response,
     if (timeout.count() <= 0) {
       state->caller.answer(std::move(state->response));
     } else {
-      answer_when_told(term, std::move(state->caller), std::move(state->response));
+      term.answer_when_told(std::move(state->caller), std::move(state->response));
     }
   };
   term.wait(timeout, {ready, answer});

@@ -10,19 +10,24 @@
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <span>
 
 namespace regent {
 
 namespace {
 
-/// Bounds the memory of one decision, however many partitions an event touches.
-constexpr std::size_t partitions_per_decision = 10'000;
+/// Bounds the memory of the decisions in hand, however many partitions an event touches.
+constexpr std::size_t most_partitions_in_hand = 10'000;
 
-PartitionKeys chunk_at(const PartitionKeys& keys, std::size_t first) {
-  const auto chunk =
-      std::span(keys).subspan(first, std::min(partitions_per_decision, keys.size() - first));
-  return {chunk.begin(), chunk.end()};
+/// It ends with a topic if it can, as changes to one topic may share a write.
+std::span<const PartitionKey> take_chunk(std::span<const PartitionKey>& keys, std::size_t least) {
+  std::size_t end = std::min(least, keys.size());
+  while (end < std::min(most_partitions_in_hand, keys.size()) &&
+         keys[end].topic == keys[end - 1].topic) {
+    ++end;
+  }
+  return std::exchange(keys, keys.subspan(end)).first(end);
 }
 
 bool out_of_reach(const ControllerContext& context, PartitionKey key) {
@@ -30,8 +35,8 @@ bool out_of_reach(const ControllerContext& context, PartitionKey key) {
   return partition == nullptr || partition->set_aside || context.at(key.topic).being_deleted();
 }
 
-Decision decide(const ControllerContext& context, const PartitionKeys& keys, const Rule& rule,
-                const UncleanPermits& permits) {
+Decision decide(const ControllerContext& context, std::span<const PartitionKey> keys,
+                const Rule& rule, const UncleanPermits& permits) {
   Decision decision;
   decision.changes.reserve(keys.size());
   for (const PartitionKey key : keys) {
@@ -160,14 +165,14 @@ struct RoundOutcome {
   std::size_t written = 0;
   PartitionKeys conflicts;
   PartitionKeys deferred;
-  /// For each change.
-  std::vector<bool> landed;
 };
 
-RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std::size_t>& group_of,
-                          const std::vector<WriteOutcome>& outcomes, const CausePtr& cause) {
-  RoundOutcome outcome;
-  outcome.landed.resize(decision.changes.size());
+/// Returns for each change whether it has landed.
+std::vector<bool> apply_landed(Term& term, Decision& decision,
+                               const std::vector<std::size_t>& group_of,
+                               const std::vector<WriteOutcome>& outcomes, const CausePtr& cause,
+                               RoundOutcome& outcome) {
+  std::vector<bool> landed(decision.changes.size());
   std::optional<TopicKey> rewritten;
   std::vector<PartitionPtr> oversized;
 
@@ -192,57 +197,98 @@ RoundOutcome apply_landed(Term& term, Decision& decision, const std::vector<std:
         topic.version = topic.version.next();
       }
       outcome.written += moved || change.after.leadership != change.before->leadership ? 1 : 0;
-      outcome.landed[index] = true;
+      landed[index] = true;
       apply(term, change, cause);
     }
   }
-  term.confirm_transitions(outcome.landed);
+  term.confirm_transitions(landed);
   if (!oversized.empty()) {
     term.log.error("{} is not moved{}: its topic's znode has no room for more moves at once",
                    oversized.front()->id, and_more(oversized.size() - 1));
   }
-  return outcome;
+  return landed;
 }
 
-Task<RoundOutcome> run_round(Term& term, const PartitionKeys& keys, const Rule& rule,
-                             const CausePtr& cause, Rounds rounds, const Proposer* proposer) {
-  const UncleanPermits permits = co_await read_unclean_permits(term, keys);
-  Decision decision = decide(term.context, keys, rule, permits);
-  decision = co_await term.plan_transitions(std::move(decision));
-  for (PartitionChange& change : decision.changes) {
-    seal(term.context, change);
-  }
-  WritePlan plan = plan_writes(term.context, decision, permits);
-  auto outcomes = co_await term.commit(std::move(plan.groups), rounds, proposer);
-  if (rounds.last()) {
-    // Reading does not show what is in their way, and they are no reason to stop serving the rest.
-    std::ranges::replace(outcomes, WriteOutcome::Conflict, WriteOutcome::Impossible);
-  }
-  RoundOutcome outcome = apply_landed(term, decision, plan.group_of, outcomes, cause);
-  co_await term.on.partitions_committed(term, decision, outcome.landed);
-  co_return outcome;
-}
+/// One try at some partitions, in chunks. The next chunk is decided while the store works on the
+/// last: they have no topic in common, so neither rests on the other, and any subset may land.
+class Round {
+public:
+  Round(Term& term, const Rule& rule, CausePtr cause, Rounds rounds, const Proposer* proposer)
+      : term_(term), rule_(rule), cause_(std::move(cause)), rounds_(rounds), proposer_(proposer) {}
 
-Task<std::size_t> enact_chunk(Term& term, PartitionKeys keys, const Rule& rule,
-                              const CausePtr& cause, const Proposer* proposer) {
-  std::size_t written = 0;
-  Rounds rounds;
-  while (true) {
-    std::erase_if(keys, [&](PartitionKey key) { return out_of_reach(term.context, key); });
+  Task<RoundOutcome> run(std::span<const PartitionKey> keys) {
+    // A module's action is one commit, with its records.
+    const std::size_t least =
+        proposer_ != nullptr ? most_partitions_in_hand : term_.setup.ops_per_multi;
+    while (!keys.empty()) {
+      const auto chunk = take_chunk(keys, least);
+      while (!sent_.empty() && must_wait(chunk)) {
+        co_await apply_oldest();
+      }
+      co_await send(chunk);
+    }
+    while (!sent_.empty()) {
+      co_await apply_oldest();
+    }
+    co_return std::move(outcome_);
+  }
+
+private:
+  struct Sent {
+    Decision decision;
+    std::vector<std::size_t> group_of;
+    Task<std::vector<WriteOutcome>> commit;
+  };
+
+  [[nodiscard]] bool must_wait(std::span<const PartitionKey> next) const {
+    return sent_.front().commit.await_ready() || proposer_ != nullptr ||
+           in_hand_ + next.size() > most_partitions_in_hand ||
+           sent_.back().decision.changes.back().key.topic == next.front().topic;
+  }
+
+  Task<> send(std::span<const PartitionKey> chunk) {
+    PartitionKeys keys(chunk.begin(), chunk.end());
+    std::erase_if(keys, [&](PartitionKey key) { return out_of_reach(term_.context, key); });
     if (keys.empty()) {
-      co_return written;
+      co_return;
     }
-    RoundOutcome outcome = co_await run_round(term, keys, rule, cause, rounds, proposer);
-    written += outcome.written;
-    keys = std::move(outcome.deferred);
-    if (!outcome.conflicts.empty()) {
-      rounds.next();
-      co_await reload_partitions(term, outcome.conflicts);
-      keys.insert(keys.end(), outcome.conflicts.begin(), outcome.conflicts.end());
-      std::ranges::sort(keys);
+    const UncleanPermits permits = co_await read_unclean_permits(term_, keys);
+    Decision decision = decide(term_.context, keys, rule_, permits);
+    decision = co_await term_.plan_transitions(std::move(decision));
+    for (PartitionChange& change : decision.changes) {
+      seal(term_.context, change);
     }
+    WritePlan plan = plan_writes(term_.context, decision, permits);
+    in_hand_ += keys.size();
+    sent_.push_back({std::move(decision), std::move(plan.group_of),
+                     term_.commit(std::move(plan.groups), rounds_, proposer_)});
   }
-}
+
+  /// Never while a state machine has the context on loan.
+  Task<> apply_oldest() {
+    Sent oldest = std::move(sent_.front());
+    sent_.pop_front();
+    in_hand_ -= oldest.decision.changes.size();
+    auto outcomes = co_await oldest.commit;
+    if (rounds_.last()) {
+      // Reading does not show what is in their way, and they are no reason to stop serving the
+      // rest.
+      std::ranges::replace(outcomes, WriteOutcome::Conflict, WriteOutcome::Impossible);
+    }
+    const std::vector<bool> landed =
+        apply_landed(term_, oldest.decision, oldest.group_of, outcomes, cause_, outcome_);
+    co_await term_.on.partitions_committed(term_, oldest.decision, landed);
+  }
+
+  Term& term_;
+  const Rule& rule_;
+  CausePtr cause_;
+  Rounds rounds_;
+  const Proposer* proposer_;
+  std::deque<Sent> sent_;
+  std::size_t in_hand_ = 0;
+  RoundOutcome outcome_;
+};
 
 } // namespace
 
@@ -252,20 +298,29 @@ Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string c
     cause = proposer->cause;
   }
   const CausePtr shared = term.cause(std::move(cause));
-  std::ranges::sort(keys);
-  keys.erase(std::ranges::unique(keys).begin(), keys.end());
   std::size_t written = 0;
-  for (std::size_t first = 0; first < keys.size(); first += partitions_per_decision) {
-    PartitionKeys chunk = chunk_at(keys, first);
-    const std::size_t more = co_await enact_chunk(term, std::move(chunk), rule, shared, proposer);
-    written += more;
+  for (Rounds rounds; !keys.empty();) {
+    if (!std::ranges::is_sorted(keys)) {
+      std::ranges::sort(keys);
+    }
+    keys.erase(std::ranges::unique(keys).begin(), keys.end());
+    Round round(term, rule, shared, rounds, proposer);
+    RoundOutcome outcome = co_await round.run(keys);
+    written += outcome.written;
+    keys = std::move(outcome.deferred);
+    if (!outcome.conflicts.empty()) {
+      rounds.next();
+      co_await reload_partitions(term, outcome.conflicts);
+      keys.insert(keys.end(), outcome.conflicts.begin(), outcome.conflicts.end());
+    }
   }
   co_return written;
 }
 
 Task<> transition(Term& term, PartitionKeys keys, Rule rule, Tell tell) {
-  for (std::size_t first = 0; first < keys.size(); first += partitions_per_decision) {
-    Decision decision = decide(term.context, chunk_at(keys, first), rule, {});
+  for (std::span<const PartitionKey> left = keys; !left.empty();) {
+    Decision decision =
+        decide(term.context, take_chunk(left, most_partitions_in_hand / 4), rule, {});
     decision = co_await term.plan_transitions(std::move(decision));
     std::vector<bool> landed;
     for (PartitionChange& change : decision.changes) {

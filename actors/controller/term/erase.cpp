@@ -77,27 +77,60 @@ Task<> forget_erased(Term& term, const std::vector<TopicKey>& topics) {
   }
 }
 
+/// For each topic its own znode, its config and its marker. If nobody else has removed a topic or
+/// touched a marker, a first try takes the first and the last to be as they are known.
+Task<std::vector<store::Node>> read_what_goes(Term& term, const std::vector<TopicKey>& topics,
+                                              Rounds rounds) {
+  const ControllerContext& context = term.context;
+  Reads reads;
+  bool as_known = rounds.first() && topics.size() > 1;
+  if (as_known) {
+    const auto parents =
+        co_await reads.exists(paths::topics).exists(paths::deletion_markers).from(term.host);
+    as_known = RemovalStamp::of(parents[0]) == context.topic_removals &&
+               context.marker_list.explains(parents[1]);
+  }
+  for (const TopicKey key : topics) {
+    const std::string& name = context.at(key).name;
+    if (as_known) {
+      reads.exists(paths::topic_config(name));
+    } else {
+      reads.exists(paths::topic(name)).exists(paths::topic_config(name));
+      reads.exists(paths::deletion_marker(name));
+    }
+  }
+  auto read = co_await reads.from(term.host);
+  if (!as_known) {
+    co_return read;
+  }
+  std::vector<store::Node> nodes;
+  nodes.reserve(3 * topics.size());
+  for (std::size_t index = 0; index < topics.size(); ++index) {
+    const Topic& topic = context.at(topics[index]);
+    nodes.push_back({store::Status::Ok, {.created = topic.created, .version = topic.version}});
+    nodes.push_back(std::move(read[index]));
+    nodes.push_back({topic.deletion ? store::Status::Ok : store::Status::NoNode});
+  }
+  co_return nodes;
+}
+
 /// One try. Returns the topics to try again.
 Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& topics,
                                        Rounds rounds) {
-  Reads reads;
-  for (const TopicKey key : topics) {
-    const std::string& name = term.context.at(key).name;
-    reads.exists(paths::topic(name)).exists(paths::topic_config(name));
-    reads.exists(paths::deletion_marker(name));
-  }
-  const auto nodes = co_await reads.from(term.host);
+  const auto nodes = co_await read_what_goes(term, topics, rounds);
 
   std::vector<TopicKey> erased;
   std::vector<WriteGroup> groups;
-  // Each topic, with the end of its groups.
-  std::vector<std::pair<TopicKey, std::size_t>> tried;
+  // Each topic, with the end of its groups and whether it has a marker.
+  std::vector<std::tuple<TopicKey, std::size_t, bool>> tried;
   for (std::size_t index = 0; index < topics.size(); ++index) {
     const Topic& topic = term.context.at(topics[index]);
     const store::Node& own = nodes[3 * index];
     // Another topic may have the name by now.
     if (absent(own) || own.stat.created != topic.created) {
       erased.push_back(topic.key);
+      term.context.topic_list.forget();
+      term.context.marker_list.forget();
       term.post(event::TopicChange{});
       term.post(event::TopicDeletion{});
       continue;
@@ -114,19 +147,24 @@ Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& 
     if (!absent(nodes[(3 * index) + 1])) {
       last.push_back(store::Op::remove(paths::topic_config(topic.name)));
     }
-    if (!absent(nodes[(3 * index) + 2])) {
+    const bool marked = !absent(nodes[(3 * index) + 2]);
+    if (marked) {
       last.push_back(store::Op::remove(paths::deletion_marker(topic.name)));
     }
-    tried.emplace_back(topic.key, groups.size());
+    tried.emplace_back(topic.key, groups.size(), marked);
   }
   const auto outcomes = co_await term.commit(std::move(groups), rounds);
 
   std::vector<TopicKey> again;
+  std::uint32_t removed = 0;
   auto first = outcomes.begin();
-  for (const auto& [key, end] : tried) {
+  for (const auto& [key, end, marked] : tried) {
     const auto last = outcomes.begin() + static_cast<std::ptrdiff_t>(end);
     if (last[-1] == WriteOutcome::Landed) {
       erased.push_back(key);
+      ++removed;
+      term.context.topic_list.note_removed(1);
+      term.context.marker_list.note_removed(marked ? 1 : 0);
     } else if (std::find(first, last, WriteOutcome::Impossible) == last && !rounds.last()) {
       again.push_back(key);
     } else {
@@ -136,6 +174,8 @@ Task<std::vector<TopicKey>> erase_once(Term& term, const std::vector<TopicKey>& 
     first = last;
   }
   co_await forget_erased(term, erased);
+  // Not sooner: a standby counts each of the context's topics that it finds gone.
+  term.context.topic_removals.removals += removed;
   co_return again;
 }
 

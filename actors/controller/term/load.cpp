@@ -6,6 +6,7 @@
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/later_epoch.hpp"
+#include "actors/controller/term/topic_nodes.hpp"
 #include "actors/controller/term/topics.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
@@ -26,25 +27,23 @@ public:
   Loader(Term& term, Writer writer) : term_(term), context_(term.context), writer_(writer) {}
 
   /// Returns the topics to go over again.
-  Task<TopicQueries> run(const TopicQueries& queries, Rounds rounds) {
-    Reads reads;
-    for (const auto& [name, partitions] : queries) {
-      reads.data(paths::topic(name)).children(paths::partitions(name));
-    }
-    const auto nodes = co_await reads.from(term_.host);
-    auto node = nodes.begin();
-    for (const auto& [name, partitions] : queries) {
-      take_topic(name, partitions, node[0], node[1]);
-      node += 2;
+  Task<TopicQueries> run(const TopicQueries& queries, Rounds rounds, bool just_made = false) {
+    const auto nodes = co_await read_topic_nodes(term_, queries, just_made);
+    for (auto node = nodes.begin(); const auto& [name, partitions] : queries) {
+      take_topic(name, partitions, node->topic, node->listing);
+      ++node;
     }
     term_.modifications->watch(std::move(seen_));
 
     co_await read_states();
+    for (const TopicKey key : matching_) {
+      context_.at(key).matches_znode = !to_rewrite_.contains(key);
+    }
     co_await report_unusable();
     log_oddities();
     watch_states(term_, introduced_);
     co_await transition(term_, std::move(introduced_), rules::introduce, Tell::No);
-    auto again = co_await rewrite_topics(rounds);
+    auto again = co_await rewrite_topics(term_, to_rewrite_, rounds);
     co_return again;
   }
 
@@ -67,12 +66,16 @@ private:
   };
 
   void take_topic(const std::string& name, const std::set<PartitionId>& wanted,
-                  const store::Node& node, const store::Node& listing) {
+                  const store::Node& node, const std::optional<store::Node>& listing) {
     const std::string path = paths::topic(name);
     auto stored = decode(node, znodes::decode_topic);
     Topic* topic = context_.find(name);
     if (topic != nullptr && is_another(*topic, node, stored)) {
       term_.log.warn("topic {} has gone without a deletion marker; its data is left", name);
+      if (topic->deletion) {
+        context_.marker_list.forget();
+        term_.post(event::TopicDeletion{});
+      }
       forget_topic(term_, std::exchange(topic, nullptr)->key);
     }
     if (absent(node)) {
@@ -92,13 +95,11 @@ private:
       }
     }
 
-    const std::set<std::string> listed(listing.children.begin(), listing.children.end());
-    // Where an ACL hides the list, only reading a state shows whether there is one.
     const auto has_node = [&](PartitionId id) {
-      return listing.status == store::Status::Rejected ||
-             listed.contains(std::to_string(id.value()));
+      return !listing || std::ranges::binary_search(listing->children, std::to_string(id.value()));
     };
-    topic->has_partitions_node = !absent(listing);
+    topic->has_partitions_node = !listing || !absent(*listing);
+    topic->matches_znode = false;
     for (const PartitionId id : wanted) {
       if (topic->partitions.contains(id)) {
         states_.push_back({{topic->key, id}, has_node(id)});
@@ -135,11 +136,18 @@ private:
       context_.backlog.insert(keys.begin(), keys.end());
     }
     if (topic.id.empty() && !stored.id.empty()) {
-      adopt_id(topic, stored.id);
+      adopt_topic_id(term_, topic, stored.id);
     }
     // Older tools write no id, also when they only add partitions.
     bool rewrite = stored.id.empty() && (!topic.id.empty() || context_.protocol().has_topic_ids());
     take_odd_lists(topic, std::move(stored.odd));
+    if (std::ranges::all_of(topic.partitions, [&](const auto& known) {
+          const auto found = stored.partitions.find(known.first);
+          return found != stored.partitions.end() &&
+                 found->second == known.second.state->assignment;
+        })) {
+      matching_.push_back(topic.key);
+    }
     topic.partitions.reserve(stored.partitions.size());
     for (auto& [id, assignment] : stored.partitions) {
       if (topic.partitions.contains(id)) {
@@ -190,13 +198,6 @@ private:
     }
   }
 
-  void adopt_id(Topic& topic, const TopicId& id) {
-    context_.set_topic_id(topic, id);
-    for (const PartitionKey key : topic.keys()) {
-      announce(key, true, {});
-    }
-  }
-
   /// Not where a dead broker is still in the ISR: the last controller has most likely changed that.
   [[nodiscard]] const Leadership* likely_current(PartitionKey key) const {
     const Topic& topic = context_.at(key.topic);
@@ -225,7 +226,7 @@ private:
       if (!holds[index]) {
         candidates[index]->mirrored = nullptr;
       } else {
-        context_.unread_states.push_back(std::move(checks[index].path));
+        context_.unread_states.push_back(candidates[index]->key);
       }
     }
   }
@@ -306,7 +307,14 @@ private:
       state.leadership = *stored;
     }
     const bool changed = is_new || state.leadership != known;
-    if (changed) {
+    const bool is_mended = !is_new && stored && context_.at(query.key).set_aside;
+    if (is_mended) {
+      // Those that went meanwhile are to be told of it when they come back, however soon.
+      state.offline_replicas = only(state.assignment.replicas, [&](BrokerId id) {
+        return contains(state.offline_replicas, id) || !context_.is_serving(id, query.key);
+      });
+    }
+    if (changed || is_mended) {
       context_.put(query.key, std::make_shared<const PartitionState>(std::move(state)));
     }
 
@@ -357,7 +365,8 @@ private:
       // and a negative one is no epoch to a broker.
       context_.require_new_epoch(key);
     } else if (!partition.epoch_floor) {
-      announce(key, !as_leaders_do || now == known, provenance_of_read(key, known, as_leaders_do));
+      announce_state(term_, key, !as_leaders_do || now == known,
+                     provenance_of_read(key, known, as_leaders_do));
     }
   }
 
@@ -365,58 +374,6 @@ private:
     const CausePtr& outside = known.stored() ? edited_ : found_;
     return Provenance::of(key, known, context_.at(key).state->leadership,
                           by_leader && known.stored() ? reported_ : outside);
-  }
-
-  void announce(PartitionKey key, bool to_replicas, Provenance provenance) {
-    const PartitionPtr& state = context_.at(key).state;
-    if (!state->leadership.stored() || context_.at(key.topic).being_deleted()) {
-      return;
-    }
-    Orders orders;
-    for (const BrokerId broker : state->assignment.replicas) {
-      if (to_replicas && (context_.is_live(broker, key) || broker == state->leadership.leader)) {
-        orders.give(broker, Order::Kind::Serve);
-      }
-    }
-    term_.outbox.note(key, std::move(orders), true);
-    term_.history.record(PartitionChanged{state}, std::move(provenance));
-  }
-
-  /// Writes what the context holds over znodes that lack their id, or that grew during a deletion,
-  /// or below which a state has been removed: the new version voids every standby's mirror of it.
-  Task<TopicQueries> rewrite_topics(Rounds rounds) {
-    std::vector<WriteGroup> groups;
-    std::vector<TopicId> ids;
-    for (const TopicKey key : to_rewrite_) {
-      const Topic& topic = context_.at(key);
-      znodes::Topic znode = topic.znode();
-      if (znode.id.empty() && context_.protocol().has_topic_ids()) {
-        znode.id = make_topic_id(term_);
-      }
-      ids.push_back(znode.id);
-      groups.push_back(
-          {store::Op::set(paths::topic(topic.name), znodes::encode_topic(znode), topic.version)});
-    }
-    const auto outcomes = co_await term_.commit(std::move(groups), rounds);
-
-    TopicQueries again;
-    auto key = to_rewrite_.begin();
-    for (std::size_t index = 0; index < to_rewrite_.size(); ++index) {
-      Topic& topic = context_.at(*key++);
-      if (outcomes[index] == WriteOutcome::Conflict) {
-        again[topic.name];
-      } else if (outcomes[index] == WriteOutcome::Impossible) {
-        topic.set_aside = true;
-        term_.set_aside.add(paths::topic(topic.name),
-                            "it cannot be written, for its size or its ACL");
-      } else {
-        topic.version = topic.version.next();
-        if (topic.id != ids[index]) {
-          adopt_id(topic, ids[index]);
-        }
-      }
-    }
-    co_return again;
   }
 
   Term& term_;
@@ -434,6 +391,8 @@ private:
   /// Those that had no usable replica.
   std::set<PartitionKey> mended_partitions_;
   std::set<TopicKey> to_rewrite_;
+  /// Those whose znode has all that the context knew of them.
+  std::vector<TopicKey> matching_;
 };
 
 } // namespace
@@ -444,6 +403,12 @@ Task<> load_topics(Term& term, TopicQueries queries, Writer writer) {
     auto again = co_await loader.run(queries, rounds);
     queries = std::move(again);
   }
+}
+
+Task<> load_new_topics(Term& term, TopicQueries queries) {
+  Loader loader(term, Writer::Outsider);
+  auto again = co_await loader.run(queries, Rounds(), true);
+  co_await load_topics(term, std::move(again));
 }
 
 Task<> reload_partitions(Term& term, const PartitionKeys& keys) {

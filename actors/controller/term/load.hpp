@@ -19,9 +19,13 @@ using TopicQueries = std::map<std::string, std::set<PartitionId>>;
 enum class Writer : bool { Outsider, Leader };
 
 Task<> load_topics(Term& term, TopicQueries queries, Writer writer = Writer::Outsider);
+/// The same with fewer reads, for those that are unlikely to have a state yet.
+Task<> load_new_topics(Term& term, TopicQueries queries);
 Task<> reload_partitions(Term& term, const PartitionKeys& keys);
 
-/// Loads them, and then lets the modules follow: a deletion's marker may have overtaken its topic.
+/// Lets the modules follow a load: a deletion's marker may have overtaken its topic.
+Task<> follow_loaded_topics(Term& term);
+/// Both, unless there is nothing to load.
 Task<> load_and_follow(Term& term, TopicQueries queries);
 /// For a request that may have overtaken the TopicChange that it depends on.
 Task<> catch_up_with_topics(Term& term, const std::vector<TopicPartition>& partitions);

@@ -9,8 +9,6 @@ namespace regent {
 
 namespace {
 
-using SharedMetadata = std::shared_ptr<const UpdateMetadata::Partitions>;
-
 struct Duties {
   std::vector<LeaderAndIsr::Entry> serve;
   std::vector<StopReplica::Entry> stop;
@@ -49,18 +47,42 @@ void add_duties(const ControllerContext& context, const Topic& topic, PartitionK
   }
 }
 
-SharedMetadata whole_metadata(const ControllerContext& context) {
-  auto all = std::make_shared<UpdateMetadata::Partitions>();
+using Parts = std::vector<SharedMetadata>;
+
+std::vector<ControlRequest> requests_for(const ControllerContext& context, const BrokerInfo& broker,
+                                         const Parts& before_roles, Duties own,
+                                         const Parts& after_roles) {
+  const ControlHeader header{context.id, context.epoch, broker.epoch};
+  std::vector<ControlRequest> requests;
+  const auto update = [&](const Parts& parts) {
+    for (const SharedMetadata& part : parts) {
+      requests.emplace_back(UpdateMetadata{header, part, context.members});
+    }
+  };
+  update(before_roles);
+  if (!own.serve.empty()) {
+    requests.emplace_back(LeaderAndIsr{header, std::move(own.serve), context.members});
+  }
+  update(after_roles);
+  if (!own.stop.empty()) {
+    requests.emplace_back(StopReplica{header, std::move(own.stop)});
+  }
+  return requests;
+}
+
+Parts whole_metadata(const ControllerContext& context) {
+  UpdateMetadata::Partitions all;
+  all.changed.reserve(context.statistics.partitions);
   for (const auto& [name, topic] : context.topics()) {
     for (const auto& [number, partition] : topic.partitions) {
       if (topic.being_deleted()) {
-        all->deleted.push_back(partition.state);
+        all.deleted.push_back(partition.state);
       } else if (partition.state->leadership.stored()) {
-        all->changed.push_back(partition.state);
+        all.changed.push_back(partition.state);
       }
     }
   }
-  return all;
+  return in_parts(std::move(all));
 }
 
 } // namespace
@@ -112,19 +134,23 @@ Dispatch Outbox::flush(const ControllerContext& context) {
     return {};
   }
   merge_notes();
-  const Outbox taken = std::exchange(*this, {});
+  Outbox taken = std::exchange(*this, {});
 
-  auto news = std::make_shared<UpdateMetadata::Partitions>();
-  news->deleted = taken.deleted_;
+  UpdateMetadata::Partitions news{.deleted = std::move(taken.deleted_)};
+  const bool all_are_new =
+      std::ranges::all_of(context.members->brokers, [&](const BrokerInfo& broker) {
+        return taken.newcomers_.contains(broker.id);
+      });
   std::map<BrokerId, Duties> duties;
-  for (const Note& note : taken.notes_) {
+  for (; !taken.notes_.empty(); taken.notes_.pop_front()) {
+    const Note& note = taken.notes_.front();
     const Topic* topic = context.find(note.key.topic);
     if (topic == nullptr) {
       continue;
     }
     const PartitionPtr& state = topic->partitions.at(note.key.partition).state;
-    if (note.changed && state->leadership.stored() && !topic->being_deleted()) {
-      news->changed.push_back(state);
+    if (note.changed && !all_are_new && state->leadership.stored() && !topic->being_deleted()) {
+      news.changed.push_back(state);
     }
     add_duties(context, *topic, note.key, note.orders, duties);
   }
@@ -132,31 +158,20 @@ Dispatch Outbox::flush(const ControllerContext& context) {
     duties[broker].stop.push_back({state, StopReplica::Mode::DeleteTopic});
   }
 
-  const bool has_news = taken.members_changed_ || !news->changed.empty() || !news->deleted.empty();
-  const SharedMetadata whole = taken.newcomers_.empty() ? nullptr : whole_metadata(context);
-  const SharedMetadata nothing =
-      taken.addresses_changed_ ? std::make_shared<UpdateMetadata::Partitions>() : nullptr;
+  const bool has_news = taken.members_changed_ || !news.changed.empty() || !news.deleted.empty();
+  const Parts none;
+  const Parts latest = has_news ? in_parts(std::move(news)) : Parts();
+  const Parts whole = taken.newcomers_.empty() ? Parts() : whole_metadata(context);
+  const Parts members_only = taken.addresses_changed_ ? in_parts({}) : Parts();
 
   Dispatch dispatch;
   for (const BrokerInfo& broker : context.members->brokers) {
-    const ControlHeader header{context.id, context.epoch, broker.epoch};
     const bool newcomer = taken.newcomers_.contains(broker.id);
     Duties& own = duties[broker.id];
-    std::vector<ControlRequest> requests;
-
     // A follower passes over a leader that is not in its list of brokers, so that list goes first.
-    if (newcomer || (taken.addresses_changed_ && !own.serve.empty())) {
-      requests.emplace_back(UpdateMetadata{header, newcomer ? whole : nothing, context.members});
-    }
-    if (!own.serve.empty()) {
-      requests.emplace_back(LeaderAndIsr{header, std::move(own.serve), context.members});
-    }
-    if (has_news && !newcomer) {
-      requests.emplace_back(UpdateMetadata{header, news, context.members});
-    }
-    if (!own.stop.empty()) {
-      requests.emplace_back(StopReplica{header, std::move(own.stop)});
-    }
+    const Parts& first = own.serve.empty() ? none : members_only;
+    auto requests = requests_for(context, broker, newcomer ? whole : first, std::move(own),
+                                 newcomer ? none : latest);
     if (!requests.empty()) {
       dispatch.requests.emplace(broker.id, std::move(requests));
     }

@@ -3,6 +3,7 @@
 #include "actors/controller/context.hpp"
 #include "messages/dispatch.hpp"
 
+#include <deque>
 #include <set>
 #include <vector>
 
@@ -34,7 +35,8 @@ private:
 
   void merge_notes();
 
-  std::vector<Note> notes_;
+  /// It shrinks as the requests grow.
+  std::deque<Note> notes_;
   std::vector<PartitionPtr> deleted_;
   std::vector<std::pair<BrokerId, PartitionPtr>> orphans_;
   std::set<BrokerId> newcomers_;

@@ -65,7 +65,8 @@ Task<std::vector<std::string>> worth_a_try(Term& term, std::vector<std::string> 
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const std::string& path = candidates[index];
     const auto op = refused_op(path, *term.set_aside.cause_of(path));
-    if (op && op->kind == store::Op::Kind::Set && nodes[index].data.size() > max_group_bytes) {
+    if (op && op->kind == store::Op::Kind::Set &&
+        nodes[index].data.size() > largest_group(term.context.settings)) {
       // No repair of an ACL would let it be written.
       continue;
     }

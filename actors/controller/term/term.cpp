@@ -9,6 +9,12 @@
 
 namespace regent {
 
+void DueAnswers::give() {
+  for (auto& [caller, response] : std::exchange(answers, {})) {
+    caller.answer(std::move(response));
+  }
+}
+
 Term::Term(TermId id, ControllerEpoch epoch, store::Version fence, const ControllerSetup& setup,
            Host& host, LiveBrokers& live_brokers)
     : id(id), setup(setup), host(host), live_brokers(live_brokers), log(*setup.log),
@@ -44,8 +50,8 @@ Task<> Term::reread_brokers() {
 }
 
 Task<Decision> Term::plan_transitions(Decision decision) {
-  transitions_planned_ = std::ranges::any_of(decision.changes, &PartitionChange::has_steps);
-  if (!transitions_planned_) {
+  if (std::ranges::none_of(decision.changes, &PartitionChange::has_steps)) {
+    unconfirmed_.emplace_back();
     co_return std::move(decision);
   }
   decision.traced = setup.tap != nullptr;
@@ -53,7 +59,7 @@ Task<Decision> Term::plan_transitions(Decision decision) {
   decision = co_await with_leaders;
   const auto with_orders = replica_machine_->plan(shared_context_, std::move(decision));
   decision = co_await with_orders;
-  traced_ = std::move(decision.transitions);
+  unconfirmed_.emplace_back(std::move(decision.transitions));
   if (decision.policy_faults > 0) {
     co_await on.leader_policy_failed(*this, decision);
   }
@@ -68,10 +74,12 @@ Task<Decision> Term::plan_transitions(Decision decision) {
 }
 
 void Term::confirm_transitions(const std::vector<bool>& landed) {
-  if (std::exchange(transitions_planned_, false)) {
+  auto traced = std::move(unconfirmed_.front());
+  unconfirmed_.pop_front();
+  if (traced) {
     partition_machine_->confirm(landed);
     replica_machine_->confirm(landed);
-    for (auto& [change, transition] : traced_) {
+    for (auto& [change, transition] : *traced) {
       if (landed.at(change)) {
         setup.tap->transitioned(std::move(transition));
       }
@@ -90,15 +98,16 @@ Task<std::vector<WriteOutcome>> Term::commit(std::vector<WriteGroup> groups, Rou
     auto outcomes = co_await proposer->commit(std::move(groups), rounds);
     co_return outcomes;
   }
-  const std::size_t op_limit = rounds.ops_per_multi(setup.ops_per_multi);
+  const CommitLimits limits{rounds.ops_per_multi(setup.ops_per_multi),
+                            largest_group(context.settings)};
   if (rounds.suspicious()) {
     // Operators remove /admin/delete_topics and the like. A new producer id block would repeat ids.
     std::vector<WriteGroup> parents(1);
     parents.front() = co_await missing_persistent_paths(host);
     std::erase(parents.front(), store::Op::create(paths::producer_id_block));
-    co_await regent::commit(host, context.epoch_version, std::move(parents), op_limit);
+    co_await regent::commit(host, context.epoch_version, std::move(parents), limits);
   }
-  auto outcomes = co_await regent::commit(host, context.epoch_version, std::move(groups), op_limit);
+  auto outcomes = co_await regent::commit(host, context.epoch_version, std::move(groups), limits);
   co_return outcomes;
 }
 
@@ -165,6 +174,16 @@ void Term::tell_brokers() {
   }
 }
 
+void Term::answer_when_told(Caller caller, Calls::Response response) {
+  tell_brokers();
+  if (caller.proposer() != nullptr) {
+    caller.answer(std::move(response));
+    return;
+  }
+  due_ = due_ ? due_ : std::make_shared<DueAnswers>();
+  due_->answers.emplace_back(std::move(caller), std::move(response));
+}
+
 void Term::wait(std::chrono::milliseconds limit, Waiter waiter) {
   if (limit.count() <= 0 || waiter.ready()) {
     tell_brokers();
@@ -178,6 +197,10 @@ void Term::wait(std::chrono::milliseconds limit, Waiter waiter) {
 void Term::conclude() {
   tell_brokers();
   answer_ready_waiters();
+  if (due_) {
+    constexpr std::chrono::milliseconds patience{2000};
+    channels->drain(patience, [due = std::exchange(due_, nullptr)] { due->give(); });
+  }
   if ((!context.backlog.empty() || !context.deletions_due.empty()) &&
       !std::exchange(step_queued_, true)) {
     post(event::Step{});

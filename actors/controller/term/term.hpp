@@ -14,6 +14,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -29,6 +30,18 @@ struct Waiter {
   std::function<bool()> ready;
   /// Called once: when ready, or when the caller's time is up.
   std::function<void()> answer;
+};
+
+/// Answers to work that is done. They stand even if the term ends first, so dropping gives them.
+struct DueAnswers {
+  DueAnswers() = default;
+  DueAnswers(const DueAnswers&) = delete;
+  DueAnswers& operator=(const DueAnswers&) = delete;
+  ~DueAnswers() { give(); }
+
+  void give();
+
+  std::vector<std::pair<Caller, Calls::Response>> answers;
 };
 
 /// All that is made at an election and dropped at resignation. Modules work on it, one event at a
@@ -78,6 +91,7 @@ public:
 
   /// Runs a decision through the partition state machine, and then the replica state machine.
   Task<Decision> plan_transitions(Decision decision);
+  /// For the oldest decision that has not been confirmed.
   void confirm_transitions(const std::vector<bool>& landed);
   void forget_partitions(const PartitionKeys& keys);
 
@@ -96,6 +110,10 @@ public:
   /// Sends what the outbox holds.
   void tell_brokers();
 
+  /// Answers once the brokers have acknowledged all that is committed, so that a client which asks
+  /// any of them next sees the change. One stuck broker holds the answer only briefly.
+  void answer_when_told(Caller caller, Calls::Response response);
+
   void wait(std::chrono::milliseconds limit, Waiter waiter);
   void wake_waiters() { progress_seen_.reset(); }
 
@@ -108,11 +126,13 @@ private:
 
   std::unique_ptr<StateMachine> partition_machine_;
   std::unique_ptr<StateMachine> replica_machine_;
-  bool transitions_planned_ = false;
-  std::vector<std::pair<std::size_t, Transition>> traced_;
+  /// For each decision that is yet to be confirmed. Absent if the state machines have not seen it.
+  std::deque<std::optional<std::vector<std::pair<std::size_t, Transition>>>> unconfirmed_;
   bool step_queued_ = false;
   std::map<std::uint64_t, Waiter> waiters_;
   std::uint64_t last_waiter_ = 0;
+  /// Of this turn.
+  std::shared_ptr<DueAnswers> due_;
   /// When the waiters were last asked: the history's end, and the topics.
   std::optional<std::pair<std::int64_t, std::int64_t>> progress_seen_;
 };

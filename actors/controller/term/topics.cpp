@@ -16,15 +16,12 @@ void forget_topic(Term& term, TopicKey key) {
   term.forget_partitions(topic.keys());
   term.set_aside.remove(paths::topic(topic.name));
   term.set_aside.remove_below(paths::topic(topic.name));
-  // These become orphans, and a broker that stays registered is not asked at any other time.
-  for (const auto& [broker, strays] : term.context.strays) {
-    for (auto id = strays.lower_bound({topic.name, PartitionId{0}});
-         id != strays.end() && id->topic == topic.name && term.context.is_registered(broker);
-         ++id) {
-      term.outbox.note_orphan(broker, *id);
+  // A broker that stays registered is not asked at any other time.
+  for (const auto& [broker, id] : term.context.remove_topic(key)) {
+    if (term.context.is_registered(broker)) {
+      term.outbox.note_orphan(broker, id);
     }
   }
-  term.context.remove_topic(key);
 }
 
 TopicId make_topic_id(Term& term) {
@@ -34,6 +31,63 @@ TopicId make_topic_id(Term& term) {
     std::ranges::generate(id.bytes, [&] { return static_cast<std::uint8_t>(term.random()); });
   }
   return id;
+}
+
+void announce_state(Term& term, PartitionKey key, bool to_replicas, Provenance provenance) {
+  const ControllerContext& context = term.context;
+  const PartitionPtr& state = context.at(key).state;
+  if (!state->leadership.stored() || context.at(key.topic).being_deleted()) {
+    return;
+  }
+  Orders orders;
+  for (const BrokerId broker : state->assignment.replicas) {
+    if (to_replicas && (context.is_live(broker, key) || broker == state->leadership.leader)) {
+      orders.give(broker, Order::Kind::Serve);
+    }
+  }
+  term.outbox.note(key, std::move(orders), true);
+  term.history.record(PartitionChanged{state}, std::move(provenance));
+}
+
+void adopt_topic_id(Term& term, Topic& topic, const TopicId& id) {
+  term.context.set_topic_id(topic, id);
+  for (const PartitionKey key : topic.keys()) {
+    announce_state(term, key, true, {});
+  }
+}
+
+Task<TopicQueries> rewrite_topics(Term& term, const std::set<TopicKey>& topics, Rounds rounds) {
+  std::vector<WriteGroup> groups;
+  std::vector<TopicId> ids;
+  for (const TopicKey key : topics) {
+    const Topic& topic = term.context.at(key);
+    znodes::Topic znode = topic.znode();
+    if (znode.id.empty() && term.context.protocol().has_topic_ids()) {
+      znode.id = make_topic_id(term);
+    }
+    ids.push_back(znode.id);
+    groups.push_back(
+        {store::Op::set(paths::topic(topic.name), znodes::encode_topic(znode), topic.version)});
+  }
+  const auto outcomes = co_await term.commit(std::move(groups), rounds);
+
+  TopicQueries again;
+  auto key = topics.begin();
+  for (std::size_t index = 0; index < topics.size(); ++index) {
+    Topic& topic = term.context.at(*key++);
+    if (outcomes[index] == WriteOutcome::Conflict) {
+      again[topic.name];
+    } else if (outcomes[index] == WriteOutcome::Impossible) {
+      topic.set_aside = true;
+      term.set_aside.add(paths::topic(topic.name), "it cannot be written, for its size or its ACL");
+    } else {
+      topic.version = topic.version.next();
+      if (topic.id != ids[index]) {
+        adopt_topic_id(term, topic, ids[index]);
+      }
+    }
+  }
+  co_return again;
 }
 
 namespace {

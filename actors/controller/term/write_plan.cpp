@@ -63,8 +63,10 @@ std::size_t bytes_in_znode(const Assignment& assignment) {
   constexpr std::size_t number_and_brackets = 13;
   std::size_t bytes = 0;
   for (const BrokerList* list : {&assignment.replicas, &assignment.adding, &assignment.removing}) {
-    bytes +=
-        list->empty() ? 0 : number_and_brackets + fmt::formatted_size("{}", fmt::join(*list, ","));
+    bytes += list->empty() ? 0 : number_and_brackets - 1;
+    for (const BrokerId id : *list) {
+      bytes += fmt::format_int(id.value()).size() + 1;
+    }
   }
   return bytes;
 }
@@ -72,23 +74,38 @@ std::size_t bytes_in_znode(const Assignment& assignment) {
 /// The group that rewrites one topic's znode, for as many changes as fit beside it.
 class TopicRewrite {
 public:
-  explicit TopicRewrite(const Topic& topic)
-      : topic_(&topic), draft_(topic.znode()), znode_bytes_(set_topic().bytes()) {}
+  TopicRewrite(const Topic& topic, std::size_t most_bytes)
+      : topic_(&topic), most_bytes_(most_bytes), draft_(topic.assignments()) {
+    // A bound will do where the limit is far, and saves encoding the znode twice.
+    constexpr std::size_t frame = 1024;
+    constexpr std::size_t each_number = 16;
+    constexpr std::size_t small = 32'768;
+    znode_bytes_ = frame;
+    for (const auto& [number, assignment] : draft_) {
+      znode_bytes_ +=
+          (assignment->moving() ? 3 : 1) * (1 + assignment->replicas.size()) * each_number;
+    }
+    if (znode_bytes_ > small || !topic.odd.empty()) {
+      znode_bytes_ = set_topic().bytes();
+    }
+  }
 
-  /// Absent if it is taken, else why not.
+  /// Absent if it is taken, else why not. The change must outlive this.
   std::optional<std::size_t> add(const PartitionChange& change, WriteGroup ops) {
     const std::size_t was = bytes_in_znode(change.before->assignment);
     const std::size_t growth = std::max(bytes_in_znode(change.after.assignment), was) - was;
-    if (growth > 0 && znode_bytes_ + growth > max_group_bytes - room_to_end_a_move) {
+    if (growth > 0 && znode_bytes_ + growth > most_bytes_ - room_to_end_a_move) {
       return WritePlan::oversized;
     }
-    if (taken_ > 0 && znode_bytes_ + growth + other_bytes_ + bytes_of(ops) > max_group_bytes) {
+    if (taken_ > 0 && znode_bytes_ + growth + other_bytes_ + bytes_of(ops) > most_bytes_) {
       return WritePlan::deferred;
     }
     znode_bytes_ += growth;
     other_bytes_ += bytes_of(ops);
     ++taken_;
-    draft_.partitions[change.key.partition] = change.after.assignment;
+    std::ranges::lower_bound(draft_, change.key.partition, {},
+                             &znodes::AssignmentViews::value_type::first)
+        ->second = &change.after.assignment;
     std::ranges::move(ops, std::back_inserter(ops_));
     return std::nullopt;
   }
@@ -102,12 +119,14 @@ public:
 
 private:
   [[nodiscard]] Op set_topic() const {
-    return Op::set(paths::topic(topic_->name), znodes::encode_topic(draft_), topic_->version);
+    return Op::set(paths::topic(topic_->name),
+                   znodes::encode_topic(topic_->id, draft_, topic_->odd), topic_->version);
   }
 
   const Topic* topic_;
-  znodes::Topic draft_;
-  std::size_t znode_bytes_;
+  std::size_t most_bytes_;
+  znodes::AssignmentViews draft_;
+  std::size_t znode_bytes_ = 0;
   std::size_t other_bytes_ = 0;
   std::size_t taken_ = 0;
   WriteGroup ops_;
@@ -131,7 +150,7 @@ void plan_topic(const ControllerContext& context, std::span<const PartitionChang
     WriteGroup ops = partition_writes(context, change, permits);
     if (edits_assignment(change)) {
       if (!rewrite) {
-        rewrite.emplace(topic);
+        rewrite.emplace(topic, largest_group(context.settings));
         rewrite_group = plan.groups.size();
         plan.groups.emplace_back();
       }
@@ -154,6 +173,7 @@ WritePlan plan_writes(const ControllerContext& context, const Decision& decision
                       const UncleanPermits& permits) {
   WritePlan plan;
   plan.group_of.reserve(decision.changes.size());
+  plan.groups.reserve(decision.changes.size());
   for (auto first = decision.changes.begin(); first != decision.changes.end();) {
     const auto last = std::find_if(first, decision.changes.end(), [&](const auto& change) {
       return change.key.topic != first->key.topic;

@@ -1,4 +1,5 @@
 #include "actors/controller/interruptions.hpp"
+#include "actors/controller/reads.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/strays.hpp"
@@ -48,6 +49,11 @@ Task<> on_broker_failure(Term& term, const BrokerList& dead) {
 
 Task<> on_broker_startup(Term& term, const BrokerList& started) {
   ControllerContext& context = term.context;
+  // A broker that has just started has heard of no successor, and would obey a deposed controller.
+  const store::Node epoch = co_await read_node(term.host, paths::controller_epoch);
+  if (epoch.exists() && epoch.stat.version != context.epoch_version) {
+    throw Deposed();
+  }
   std::vector<std::string> reclaimed;
   for (const BrokerId broker : started) {
     term.outbox.introduce(broker);

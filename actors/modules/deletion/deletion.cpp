@@ -10,11 +10,11 @@ void declare_deletion(Term& term) {
   Manager* manager = &term.on.state<Manager>();
   term.on.listener({"DeleteTopicsListener", paths::deletion_markers,
                     PathListenerSpec::Scope::NodeAndChildren, event::TopicDeletion{}});
-  term.on.event<event::TopicDeletion>(std::bind_front(&Manager::read_markers, manager));
+  term.on.event<event::TopicDeletion>(std::bind_front(&Manager::on_topic_deletion, manager));
   term.on.event<DeletionAnnounced>(std::bind_front(&Manager::on_announced, manager));
   term.on.event<event::StopReplicaResponseReceived>(on_stop_replica_response);
-  term.on.request<DeleteTopics>(ControllerState::TopicDeletion,
-                                std::bind_front(&Manager::delete_topics, manager));
+  term.on.requests<DeleteTopics>(ControllerState::TopicDeletion, trace_deletion,
+                                 std::bind_front(&Manager::delete_topics, manager));
   term.on.request<ForgetBroker>(forget_broker);
   term.on.topics_loaded.add(std::bind_front(&Manager::read_markers, manager));
   term.on.step.add(std::bind_front(&Manager::advance, manager));
@@ -29,6 +29,7 @@ void declare_deletion(Term& term) {
   });
   term.on.settings_changed.add([](Term& now, const Settings& before) {
     if (now.context.settings.delete_topic_enable != before.delete_topic_enable) {
+      now.context.marker_list.forget();
       now.post(event::TopicDeletion{});
     }
   });

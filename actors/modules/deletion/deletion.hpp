@@ -19,7 +19,9 @@ public:
   // markers.cpp: which topics are to be deleted.
 
   Task<> read_markers(Term& term);
-  Task<> delete_topics(Term& term, DeleteTopics request, Caller caller);
+  /// The same, unless nobody else has changed them.
+  Task<> on_topic_deletion(Term& term);
+  Task<> delete_topics(Term& term, std::vector<Asked> run);
   /// Whether the markers have been read with delete.topic.enable known.
   [[nodiscard]] bool knows_markers() const { return knows_markers_; }
 
@@ -34,15 +36,20 @@ public:
   Task<> explain(Term& term, const std::string& name, Explanation* explanation) const;
 
 private:
-  Task<> write_markers(Term& term, DeleteTopics::Response& response, const Proposer* proposer);
+  Task<> write_markers(Term& term, std::vector<TopicOutcome>& topics, const Proposer* proposer);
+  /// Spares their callers the wait for a step, unless that is more than a step's work.
+  Task<> start_at_once(Term& term, const std::vector<TopicOutcome>& outcomes);
   Task<> start_deletions(Term& term, const std::vector<TopicKey>& topics);
 
   bool knows_markers_ = false;
+  /// Of the znodes that were set aside at the last TopicDeletion.
+  std::uint64_t aside_revision_ = 0;
   /// The topics whose deletion starts in one step are announced to the brokers as one wave.
   std::uint64_t last_wave_ = 0;
   std::uint64_t announced_wave_ = 0;
 };
 
+void trace_deletion(const Term& term, const DeleteTopics& request, Footprint& footprint);
 [[nodiscard]] bool has_move_under_way(const ControllerContext& context, const Topic& topic);
 /// Stops serving the topic, and queues the deletion of its replicas.
 void queue_deletion(Term& term, Topic& topic);

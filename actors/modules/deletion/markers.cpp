@@ -3,6 +3,7 @@
 #include "actors/controller/log_text.hpp"
 #include "actors/controller/reads.hpp"
 #include "actors/controller/term/answers.hpp"
+#include "actors/controller/term/joined_requests.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/modules/deletion/deletion.hpp"
 #include "messages/counted.hpp"
@@ -76,6 +77,30 @@ Task<> adopt_if_malformed(Term& term, std::string name) {
   }
 }
 
+bool is_well_formed(const DeleteTopics::Target& target) {
+  return target.name.has_value() == target.id.empty();
+}
+
+void answer_when_started(Term& term, Caller caller, const DeleteTopics& request,
+                         DeleteTopics::Response response) {
+  const auto is_pending = [](const Topic* topic) {
+    return topic != nullptr &&
+           (!topic->deletion || topic->deletion->phase != Deletion::Phase::Started);
+  };
+  // By key, as another topic may come to have the name.
+  std::map<std::string, TopicKey> pending;
+  for (const TopicOutcome& row : response.topics) {
+    if (const Topic* topic = term.context.find(row.name); is_pending(topic)) {
+      pending.emplace(row.name, topic->key);
+    }
+  }
+  answer_when_done(term, std::move(caller), std::move(response), request.timeout,
+                   [&term, is_pending, pending = std::move(pending)](const TopicOutcome& row) {
+                     const auto key = pending.find(row.name);
+                     return key == pending.end() || !is_pending(term.context.find(key->second));
+                   });
+}
+
 void take_marker(Term& term, Topic& topic, bool despite_moves) {
   term.context.set_deletion_phase(topic, Deletion::Phase::WaitingForMoves);
   if (despite_moves || !has_move_under_way(term.context, topic)) {
@@ -85,11 +110,11 @@ void take_marker(Term& term, Topic& topic, bool despite_moves) {
 
 } // namespace
 
-Task<> TopicDeletionManager::write_markers(Term& term, DeleteTopics::Response& response,
+Task<> TopicDeletionManager::write_markers(Term& term, std::vector<TopicOutcome>& topics,
                                            const Proposer* proposer) {
   for (Rounds rounds;; rounds.next()) {
     std::map<std::string, std::vector<TopicOutcome*>> unmarked;
-    for (TopicOutcome& row : response.topics) {
+    for (TopicOutcome& row : topics) {
       const Topic* topic = term.context.find(row.name);
       if (!row.error && topic != nullptr && !topic->deletion) {
         unmarked[row.name].push_back(&row);
@@ -106,7 +131,7 @@ Task<> TopicDeletionManager::write_markers(Term& term, DeleteTopics::Response& r
     const auto outcomes = co_await term.commit(std::move(groups), rounds, proposer);
     if (knows_markers_ &&
         std::ranges::count(outcomes, WriteOutcome::Landed) == std::ssize(outcomes)) {
-      // Listing the markers for each request would make a backlog of them quadratic.
+      term.context.marker_list.note_created(unmarked.size());
       for (const auto& [name, rows] : unmarked) {
         take_marker(term, *term.context.find(name), false);
       }
@@ -136,7 +161,9 @@ Task<> TopicDeletionManager::read_markers(Term& term) {
   const bool enabled = context.settings.delete_topic_enable;
   // An earlier controller may have deleted replicas already, and then a move could never end.
   const bool inherited = !std::exchange(knows_markers_, true);
-  const auto marked = co_await read_children(term.host, paths::deletion_markers);
+  const store::Node parent = co_await read_listing(term.host, paths::deletion_markers);
+  const std::vector<std::string>& marked = parent.children;
+  context.marker_list.listed(parent);
 
   TopicQueries unknown;
   for (const std::string& name : marked) {
@@ -175,13 +202,41 @@ Task<> TopicDeletionManager::read_markers(Term& term) {
   co_await pass_over_gone_brokers(term);
 }
 
-Task<> TopicDeletionManager::delete_topics(Term& term, DeleteTopics request, Caller caller) {
-  std::set<std::string> unknown;
+Task<> TopicDeletionManager::on_topic_deletion(Term& term) {
+  const store::Node parent = co_await read_stat(term.host, paths::deletion_markers);
+  // A marker may be waiting for a znode that was set aside, or be one itself.
+  const bool same_set_aside =
+      std::exchange(aside_revision_, term.set_aside.revision()) == term.set_aside.revision();
+  // `regent forget-broker` gets here by setting the parent.
+  Task<> work = same_set_aside && term.context.marker_list.explains(parent)
+                    ? pass_over_gone_brokers(term)
+                    : read_markers(term);
+  co_await work;
+}
+
+void trace_deletion(const Term& term, const DeleteTopics& request, Footprint& footprint) {
   for (const DeleteTopics::Target& target : request.topics) {
-    if (target.name.has_value() != target.id.empty()) {
-      caller.answer(Error{ErrorCode::InvalidRequest, "name a topic or give its id, and not both"});
-      co_return;
+    const Topic* topic =
+        target.name ? term.context.find(*target.name) : term.context.find(target.id);
+    if (topic == nullptr || !is_well_formed(target)) {
+      footprint.add_everything();
+      return;
     }
+    footprint.add_topic(topic->name);
+    footprint.add_weight(topic->partitions.size());
+  }
+}
+
+Task<> TopicDeletionManager::delete_topics(Term& term, std::vector<Asked> run) {
+  JoinedRequests<DeleteTopics> requests(std::move(run));
+  const auto targets = requests.take_rows(&DeleteTopics::topics);
+  if (!std::ranges::all_of(targets, is_well_formed)) {
+    requests.first_caller().answer(
+        Error{ErrorCode::InvalidRequest, "name a topic or give its id, and not both"});
+    co_return;
+  }
+  std::set<std::string> unknown;
+  for (const DeleteTopics::Target& target : targets) {
     if (target.name && term.context.find(*target.name) == nullptr) {
       unknown.insert(*target.name);
     }
@@ -193,26 +248,16 @@ Task<> TopicDeletionManager::delete_topics(Term& term, DeleteTopics request, Cal
     }
   }
 
-  DeleteTopics::Response response;
-  for (const DeleteTopics::Target& target : request.topics) {
-    response.topics.push_back(resolve(term, target));
+  std::vector<TopicOutcome> rows;
+  rows.reserve(targets.size());
+  for (const DeleteTopics::Target& target : targets) {
+    rows.push_back(resolve(term, target));
   }
-  co_await write_markers(term, response, caller.proposer());
-
-  std::map<std::string, TopicKey> keys;
-  for (const TopicOutcome& row : response.topics) {
-    if (const Topic* topic = term.context.find(row.name)) {
-      keys.emplace(row.name, topic->key);
-    }
+  co_await write_markers(term, rows, requests.proposer());
+  if (requests.proposer() == nullptr) {
+    co_await start_at_once(term, rows);
   }
-  answer_when_done(term, std::move(caller), std::move(response), request.timeout,
-                   [&term, keys = std::move(keys)](const TopicOutcome& row) {
-                     const auto key = keys.find(row.name);
-                     const Topic* topic =
-                         key == keys.end() ? nullptr : term.context.find(key->second);
-                     return topic == nullptr ||
-                            (topic->deletion && topic->deletion->phase == Deletion::Phase::Started);
-                   });
+  requests.answer_each(std::move(rows), std::bind_front(answer_when_started, std::ref(term)));
 }
 
 } // namespace regent

@@ -190,6 +190,28 @@ Task<> TopicDeletionManager::start_deletions(Term& term, const std::vector<Topic
   });
 }
 
+Task<> TopicDeletionManager::start_at_once(Term& term, const std::vector<TopicOutcome>& outcomes) {
+  std::vector<TopicKey> queued;
+  std::size_t partitions = 0;
+  for (const TopicOutcome& row : outcomes) {
+    const Topic* topic = row.error ? nullptr : term.context.find(row.name);
+    if (topic != nullptr && topic->deletion && topic->deletion->phase == Deletion::Phase::Queued) {
+      queued.push_back(topic->key);
+      partitions += topic->partitions.size();
+    }
+  }
+  if (queued.empty() || partitions > partitions_per_step) {
+    co_return;
+  }
+  std::ranges::sort(queued);
+  queued.erase(std::ranges::unique(queued).begin(), queued.end());
+  for (const TopicKey key : queued) {
+    term.context.deletions_due.erase(key);
+  }
+  co_await start_deletions(term, queued);
+  co_await pass_over_gone_brokers(term);
+}
+
 Task<> TopicDeletionManager::advance(Term& term) {
   ControllerContext& context = term.context;
   std::vector<TopicKey> to_start;

@@ -12,10 +12,6 @@ namespace regent {
 
 namespace {
 
-Task<> without_result(Task<Error> task) {
-  co_await task;
-}
-
 /// On these a caller would send the request again, or take it for served.
 bool misleads_callers(ErrorCode code) {
   return code == ErrorCode::None || code == ErrorCode::NotController ||
@@ -128,8 +124,8 @@ void Extension::declare_events() {
     }
     term_.on.event(*kind, health_.name, [this, &handler](Term&, const Event& event) {
       open_posts_ -= open_posts_ > 0 && !event.module.empty() && event.timer == TimerId() ? 1 : 0;
-      return without_result(run(event.body.kind().name,
-                                [this, &handler, &event] { return handler(view_, event.body); }));
+      return run(event.body.kind().name,
+                 [this, &handler, &event] { return handler(view_, event.body); });
     });
   }
   for (const Listener& listener : parts_.listeners) {
@@ -185,23 +181,30 @@ Task<> Extension::read_for_listeners(std::string path) {
 }
 
 Task<> Extension::serve(const RequestHandler& handler, ModuleCall call, Caller caller) {
-  Result<ModuleCall::Response> response;
-  auto running = run(call.request, [&] {
+  struct Waiting {
+    Caller caller;
+    Result<ModuleCall::Response> response;
+  };
+  const auto waiting = std::make_shared<Waiting>(Waiting{std::move(caller), {}});
+  const auto handle = [&] {
     Answered<ModuleCall> answered = handler(view_, call);
-    response = std::move(answered.response);
+    const auto& response = waiting->response = std::move(answered.response);
     if (response && response->body.size() > ModuleCall::max_bytes) {
       throw std::length_error(fmt::format("a response may take {} bytes", ModuleCall::max_bytes));
     }
     return std::move(answered.proposal);
-  });
-  const Error error = co_await running;
-  term_.tell_brokers();
-  if (error) {
-    response = error;
-  } else if (!response && misleads_callers(response.error().code)) {
-    response = Error{ErrorCode::UnknownServerError, to_string(response.error())};
-  }
-  caller.answer(response ? Calls::Response(*std::move(response)) : response.error());
+  };
+  const auto answer = [waiting](const Error& error) {
+    auto& response = waiting->response;
+    if (error) {
+      response = error;
+    } else if (!response && misleads_callers(response.error().code)) {
+      response = Error{ErrorCode::UnknownServerError, to_string(response.error())};
+    }
+    waiting->caller.answer(response ? Calls::Response(*std::move(response)) : response.error());
+  };
+  auto running = run(call.request, handle, answer);
+  co_await running;
 }
 
 } // namespace regent

@@ -11,6 +11,8 @@ namespace regent {
 struct ContextView::Impl {
   const Term& term;
   const Records& records;
+  /// Since the last handler was called.
+  mutable bool records_read = false;
 };
 
 [[nodiscard]] ClusterSettings public_part(const Settings& settings);
@@ -43,11 +45,28 @@ private:
 
   // proposals.cpp
 
-  /// Calls a handler, and carries out what it proposes.
-  Task<Error> run(std::string what, std::function<Proposal()> handler);
+  /// What a handler has proposed, until that is carried out.
+  struct Held {
+    std::string what;
+    /// Optional. Hears how it has fared.
+    std::function<void(Error)> done;
+    Proposal proposal;
+    /// The handler has thrown.
+    Error fault;
+    /// It has read records that earlier ones are yet to commit.
+    bool rests_on_earlier = false;
+  };
+
+  /// Calls a handler, and carries out what it proposes: at once, or if that is no more than records
+  /// and posts, by the end of the turn.
+  Task<> run(std::string what, std::function<Proposal()> handler,
+             std::function<void(Error)> done = {});
+  Task<> carry_out_held();
+  Task<Error> conclude(Held& held, bool earlier_refused);
   Task<> carry_out(Proposal& proposal, ProposalOutcome& outcome);
   Task<> take_action(Proposal& proposal, ProposalOutcome& outcome);
-  void check_posts(const Proposal& proposal) const;
+  /// Empty if there is none.
+  [[nodiscard]] std::string flaw_in_posts(const Proposal& proposal) const;
 
   // policies.cpp
 
@@ -65,6 +84,8 @@ private:
   detail::ModuleParts parts_;
   std::set<const ControllerEvent::Kind*> handled_;
   std::size_t open_posts_ = 0;
+  std::vector<Held> held_;
+  std::size_t held_posts_ = 0;
 };
 
 /// A clock of nanoseconds would overflow.

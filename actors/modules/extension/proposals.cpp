@@ -32,14 +32,62 @@ void take_rows(Response& response, ProposalOutcome& outcome) {
 
 } // namespace
 
-Task<Error> Extension::run(std::string what, std::function<Proposal()> handler) {
-  Proposal proposal;
-  ProposalOutcome outcome;
-  if (const auto thrown = thrown_by([&] { proposal = handler(); })) {
-    outcome.error = fault(ErrorCode::UnknownServerError,
-                          fmt::format("its handler of {} threw: {}", what, *thrown));
-  } else {
+Task<> Extension::run(std::string what, std::function<Proposal()> handler,
+                      std::function<void(Error)> done) {
+  if (term_.on.deferring_module() != health_.name) {
+    co_await term_.on.commit_deferred();
+  }
+  Held next{std::move(what), std::move(done)};
+  seen_.records_read = false;
+  if (const auto thrown = thrown_by([&] { next.proposal = handler(); })) {
+    next.fault = fault(ErrorCode::UnknownServerError,
+                       fmt::format("its handler of {} threw: {}", next.what, *thrown));
+  }
+  next.rests_on_earlier = seen_.records_read && !held_.empty();
+  // The next handler must see the cluster as an action leaves it, and the module as `then` does.
+  const Proposal& proposal = next.proposal;
+  const bool can_wait = std::holds_alternative<std::monostate>(proposal.action) && !proposal.then &&
+                        (!proposal.records.empty() || !held_.empty()) &&
+                        flaw_in_posts(proposal).empty() && records_.preview(proposal.records);
+  held_posts_ += proposal.posts.size();
+  held_.push_back(std::move(next));
+  term_.on.defer(health_.name, [this] { return carry_out_held(); });
+  if (!can_wait) {
+    co_await term_.on.commit_deferred();
+  }
+}
+
+/// If they cannot land together, each fares as it would have alone.
+Task<> Extension::carry_out_held() {
+  std::vector<Held> held = std::exchange(held_, {});
+  held_posts_ = 0;
+  const std::size_t landed = co_await records_.commit_previewed();
+  bool refused = false;
+  for (std::size_t index = 0; index < held.size(); ++index) {
+    Held& one = held[index];
+    if (index < landed) {
+      one.proposal.records.clear();
+    }
+    const bool writes = !one.proposal.records.empty();
+    const Error error = co_await conclude(one, refused);
+    refused = refused || (error && writes);
+    if (one.done) {
+      term_.tell_brokers();
+      one.done(error);
+    }
+  }
+  publish_leader_policy();
+}
+
+Task<Error> Extension::conclude(Held& held, bool earlier_refused) {
+  const std::string& what = held.what;
+  Proposal& proposal = held.proposal;
+  ProposalOutcome outcome{held.fault};
+  if (!outcome.error) {
     try {
+      if (earlier_refused && held.rests_on_earlier) {
+        throw ProposalRefused("it has read records of an earlier proposal, which was refused");
+      }
       co_await carry_out(proposal, outcome);
     } catch (const ProposalRefused& refused) {
       outcome = {Error{ErrorCode::InvalidRequest, refused.what()}};
@@ -56,25 +104,24 @@ Task<Error> Extension::run(std::string what, std::function<Proposal()> handler) 
     fault(ErrorCode::UnknownServerError,
           fmt::format("what followed its proposal for {} threw: {}", what, *thrown));
   }
-  publish_leader_policy();
   co_return outcome.error;
 }
 
-void Extension::check_posts(const Proposal& proposal) const {
+std::string Extension::flaw_in_posts(const Proposal& proposal) const {
   for (const Proposal::Post& post : proposal.posts) {
     if (!handled_.contains(&post.event.kind())) {
-      throw ProposalRefused(
-          fmt::format("it posts {}, which it does not handle", post.event.kind().name));
+      return fmt::format("it posts {}, which it does not handle", post.event.kind().name);
     }
   }
-  if (open_posts_ + proposal.posts.size() > Proposal::max_posts) {
-    throw ProposalRefused(
-        fmt::format("over {} of its posts would be waiting", Proposal::max_posts));
-  }
+  return open_posts_ + held_posts_ + proposal.posts.size() > Proposal::max_posts
+             ? fmt::format("over {} of its posts would be waiting", Proposal::max_posts)
+             : "";
 }
 
 Task<> Extension::carry_out(Proposal& proposal, ProposalOutcome& outcome) {
-  check_posts(proposal);
+  if (const std::string flaw = flaw_in_posts(proposal); !flaw.empty()) {
+    throw ProposalRefused(flaw);
+  }
   records_.stage(std::move(proposal.records));
   if (!std::holds_alternative<std::monostate>(proposal.action)) {
     co_await take_action(proposal, outcome);

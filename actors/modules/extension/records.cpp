@@ -52,18 +52,62 @@ Task<Error> RecordStore::read(std::vector<std::string> keys) {
   co_return Error();
 }
 
-void RecordStore::put(const std::string& key, std::optional<std::string> value,
-                      store::Version version) {
+std::optional<std::string> RecordStore::show(const std::string& key,
+                                             std::optional<std::string> value) {
   snapshot_.reset();
-  versions_.erase(key);
-  if (const auto old = records_.extract(key)) {
+  std::optional<std::string> before;
+  if (auto old = records_.extract(key)) {
     bytes_ -= old.mapped().size();
+    before = std::move(old.mapped());
   }
   if (value) {
     bytes_ += value->size();
     records_[key] = *std::move(value);
-    versions_[key] = version;
   }
+  return before;
+}
+
+void RecordStore::put(const std::string& key, std::optional<std::string> value,
+                      store::Version version) {
+  value ? void(versions_[key] = version) : void(versions_.erase(key));
+  show(key, std::move(value));
+}
+
+bool RecordStore::preview(const Edits& edits) {
+  try {
+    stage(edits);
+  } catch (const ProposalRefused&) {
+    drop_staged();
+    return false;
+  }
+  const std::size_t bytes = bytes_of(staged_writes());
+  Edits taken = std::exchange(staged_, {});
+  if (previewed_bytes_ + bytes > Proposal::max_bytes_written) {
+    return false;
+  }
+  previewed_bytes_ += bytes;
+  ++previews_;
+  for (auto& [key, value] : taken) {
+    before_previews_.try_emplace(key, show(key, std::move(value)));
+  }
+  return true;
+}
+
+Task<std::size_t> RecordStore::commit_previewed() {
+  previewed_bytes_ = 0;
+  for (auto& [key, stored] : std::exchange(before_previews_, {})) {
+    const bool existed = stored.has_value();
+    if (auto value = show(key, std::move(stored)); value || existed) {
+      staged_[key] = std::move(value);
+    }
+  }
+  const std::size_t previews = std::exchange(previews_, 0);
+  WriteOutcome outcome = WriteOutcome::Conflict;
+  if (previews > 1) {
+    outcome = co_await write_staged(WriteGroup(), Rounds());
+  }
+  drop_staged();
+  co_return outcome == WriteOutcome::Landed ? previews : 0;
 }
 
 Task<> RecordStore::ensure_parent() {
@@ -132,31 +176,38 @@ WriteGroup RecordStore::staged_writes() const {
   return ops;
 }
 
+Task<WriteOutcome> RecordStore::write_staged(WriteGroup action, Rounds rounds) {
+  co_await ensure_parent();
+  std::ranges::move(staged_writes(), std::back_inserter(action));
+  // A lost reply is resolved by the last write, and this one only a controller makes.
+  action.push_back(store::Op::set(parent_, "", parent_version_.value()));
+  const WriteOutcome outcome = co_await term_.commit_one(std::move(action), rounds);
+  if (outcome == WriteOutcome::Landed) {
+    parent_version_ = parent_version_.value().next();
+    for (auto& [key, value] : std::exchange(staged_, {})) {
+      put(key, std::move(value),
+          versions_.contains(key) ? versions_[key].next() : store::Version());
+    }
+  }
+  co_return outcome;
+}
+
 Task<WriteOutcome> RecordStore::try_commit(WriteGroup action, Rounds rounds) {
   if (!obstacle_.empty() || ++attempts_ > most_attempts) {
     throw ProposalRefused(obstacle_.empty() ? "its writes keep meeting conflicts" : obstacle_);
   }
-  co_await ensure_parent();
-  const WriteGroup own = staged_writes();
-  action.insert(action.end(), own.begin(), own.end());
-  // A lost reply is resolved by the last write, and this one only a controller makes.
-  action.push_back(store::Op::set(parent_, "", parent_version_.value()));
-  const WriteOutcome outcome = co_await term_.commit_one(std::move(action), rounds);
+  const WriteOutcome outcome = co_await write_staged(std::move(action), rounds);
   if (outcome == WriteOutcome::Impossible) {
     throw ProposalRefused("an ACL forbids one of its writes");
   }
   if (outcome == WriteOutcome::Conflict) {
     // Not thrown yet: the action must first read again what it may have written.
+    const WriteGroup own = staged_writes();
     std::vector<std::string> keys;
     std::ranges::transform(staged_, std::back_inserter(keys), &Edits::value_type::first);
     const Error error = co_await read(std::move(keys));
     obstacle_ =
         staged_writes() != own ? "someone else has changed a record that it writes" : error.message;
-    co_return outcome;
-  }
-  parent_version_ = parent_version_.value().next();
-  for (auto& [key, value] : std::exchange(staged_, {})) {
-    put(key, std::move(value), versions_.contains(key) ? versions_[key].next() : store::Version());
   }
   co_return outcome;
 }

@@ -34,6 +34,13 @@ public:
   [[nodiscard]] bool landed() const { return attempts_ > 0 && staged_.empty(); }
   [[nodiscard]] std::shared_ptr<const Records> snapshot(bool with_staged);
 
+  /// Shows the edits in `records()` until they are committed. False, with nothing done, if they
+  /// would be refused or do not fit in one commit with the earlier ones.
+  [[nodiscard]] bool preview(const Edits& edits);
+  /// One try at all of them together. Returns how many previews have landed: all, or none, and then
+  /// the records are as before the first.
+  Task<std::size_t> commit_previewed();
+
   /// Commits an action's writes, and what is staged with them. Throws ProposalRefused.
   Task<std::vector<WriteOutcome>> commit_with(std::vector<WriteGroup> groups, Rounds rounds);
   /// Commits what is still staged. Throws ProposalRefused.
@@ -44,6 +51,10 @@ private:
   /// Takes the parent and these records as the store has them.
   Task<Error> read(std::vector<std::string> keys);
   void put(const std::string& key, std::optional<std::string> value, store::Version version);
+  /// Changes what `records()` shows, and returns what it showed.
+  std::optional<std::string> show(const std::string& key, std::optional<std::string> value);
+  /// Sends what is staged, behind the action, and takes it in if it lands.
+  Task<WriteOutcome> write_staged(WriteGroup action, Rounds rounds);
   Task<WriteOutcome> try_commit(WriteGroup action, Rounds rounds);
 
   Term& term_;
@@ -55,6 +66,11 @@ private:
   std::size_t bytes_ = 0;
   /// Null if the records have changed since it was made.
   std::shared_ptr<const Records> snapshot_;
+
+  /// As they are stored, those that a preview has changed.
+  Edits before_previews_;
+  std::size_t previews_ = 0;
+  std::size_t previewed_bytes_ = 0;
 
   Edits staged_;
   int attempts_ = 0;

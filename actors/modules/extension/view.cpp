@@ -80,6 +80,7 @@ std::vector<PartitionPtr> ContextView::hosted_by(BrokerId broker) const {
 }
 
 const Records& ContextView::records() const {
+  impl_->records_read = true;
   return impl_->records;
 }
 

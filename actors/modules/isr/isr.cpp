@@ -57,52 +57,49 @@ private:
   std::optional<bool> any_;
 };
 
-/// Proposals that share a commit. Each is for another partition, so their order does not matter.
-class IsrGroup {
-public:
-  explicit IsrGroup(Term& term) : term_(term) {}
-
-  [[nodiscard]] bool has(PartitionKey key) const { return members_.contains(key); }
-
-  void add(PartitionKey key, BrokerId sender, const AlterPartition::Proposal& proposal,
-           AlterPartition::Outcome& outcome) {
-    members_.emplace(key, Member{sender, &proposal, &outcome});
-    keys_.push_back(key);
-  }
-
-  Task<> commit() {
-    const Rule rule = [this](const ControllerContext& context, PartitionChange& change) {
-      const Member& member = members_.at(change.key);
-      member.outcome->error =
-          rules::accept_proposal(context, change, member.sender, *member.proposal);
-    };
-    co_await enact_on_request(term_, keys_, rule, "its leader asked");
-
-    for (const PartitionKey key : std::exchange(keys_, {})) {
-      AlterPartition::Outcome& outcome = *members_.at(key).outcome;
-      const Partition* partition = term_.context.find(key);
-      if (partition == nullptr) {
-        outcome.error = {ErrorCode::UnknownTopicOrPartition, "the topic has gone"};
-      } else if (partition->set_aside) {
-        outcome.error = {undecided, "the state znode is set aside"};
-      } else if (!outcome.error) {
-        outcome.leadership = partition->state->leadership;
-      }
-    }
-    members_.clear();
-  }
-
-private:
-  struct Member {
-    BrokerId sender;
-    const AlterPartition::Proposal* proposal;
-    AlterPartition::Outcome* outcome;
-  };
-
-  Term& term_;
-  PartitionKeys keys_;
-  absl::flat_hash_map<PartitionKey, Member> members_;
+struct Proposed {
+  PartitionKey key;
+  BrokerId sender;
+  const AlterPartition::Proposal* proposal;
+  AlterPartition::Outcome* outcome;
 };
+
+/// Each is for another partition, and they are sorted by that.
+Task<> commit_proposals(Term& term, const std::vector<Proposed>& proposals) {
+  PartitionKeys keys;
+  keys.reserve(proposals.size());
+  std::ranges::transform(proposals, std::back_inserter(keys), &Proposed::key);
+  const Rule rule = [&proposals](const ControllerContext& context, PartitionChange& change) {
+    const Proposed& one = *std::ranges::lower_bound(proposals, change.key, {}, &Proposed::key);
+    one.outcome->error = rules::accept_proposal(context, change, one.sender, *one.proposal);
+  };
+  co_await enact_on_request(term, std::move(keys), rule, "its leader asked");
+
+  for (const Proposed& one : proposals) {
+    const Partition* partition = term.context.find(one.key);
+    if (partition == nullptr) {
+      one.outcome->error = {ErrorCode::UnknownTopicOrPartition, "the topic has gone"};
+    } else if (partition->set_aside) {
+      one.outcome->error = {undecided, "the state znode is set aside"};
+    } else if (!one.outcome->error) {
+      one.outcome->leadership = partition->state->leadership;
+    }
+  }
+}
+
+/// The partition epoch is the znode's version, so each further proposal for a partition is a write
+/// of its own, in a further commit.
+Task<> commit_in_order(Term& term, std::vector<Proposed> left) {
+  std::ranges::stable_sort(left, {}, &Proposed::key);
+  while (!left.empty()) {
+    std::vector<Proposed> firsts;
+    firsts.reserve(left.size());
+    for (const Proposed& one : std::exchange(left, {})) {
+      (firsts.empty() || firsts.back().key != one.key ? firsts : left).push_back(one);
+    }
+    co_await commit_proposals(term, firsts);
+  }
+}
 
 /// A broker asks again at once after a row's error, but pauses after an error of the whole request.
 Calls::Response paced(Calls::Response response) {
@@ -120,7 +117,8 @@ Calls::Response paced(Calls::Response response) {
 Task<> alter_partitions(Term& term, std::vector<Asked> calls) {
   const ControllerContext& context = term.context;
   std::vector<Calls::Response> responses(calls.size());
-  IsrGroup group(term);
+  std::vector<Proposed> proposals;
+  proposals.reserve(calls.size());
   UnloadedTopics unloaded(term);
 
   for (std::size_t call = 0; call < calls.size(); ++call) {
@@ -142,19 +140,30 @@ Task<> alter_partitions(Term& term, std::vector<Asked> calls) {
                                   : key.error();
         continue;
       }
-      if (group.has(*key)) {
-        co_await group.commit();
-      }
-      group.add(*key, request.broker, request.proposals[row], outcomes[row]);
+      proposals.push_back({*key, request.broker, &request.proposals[row], &outcomes[row]});
     }
   }
-  co_await group.commit();
+  co_await commit_in_order(term, std::move(proposals));
 
   term.tell_brokers();
   for (std::size_t call = 0; call < calls.size(); ++call) {
     calls[call].caller.answer(paced(std::move(responses[call])));
   }
   term.log.debug("answered {} AlterPartition requests", calls.size());
+}
+
+void trace_proposals(const Term& term, const AlterPartition& request, Footprint& footprint) {
+  footprint.add_weight(std::max<std::size_t>(request.proposals.size(), 1) - 1);
+  for (const AlterPartition::Proposal& proposal : request.proposals) {
+    const TopicPartition& partition = proposal.partition;
+    if (!partition.topic.empty()) {
+      footprint.add_partition(partition.topic, partition.partition);
+    } else if (const Topic* topic = term.context.find(proposal.topic_id)) {
+      footprint.add_partition(topic->name, partition.partition);
+    } else {
+      footprint.add_everything();
+    }
+  }
 }
 
 Task<> on_isr_change_notification(Term& term) {
@@ -179,10 +188,8 @@ void declare_isr(Term& term) {
                     PathListenerSpec::Scope::NodeAndChildren, event::IsrChangeNotification{}});
   term.on.event<event::IsrChangeNotification>(on_isr_change_notification);
   term.on.term_loading.add([](Term& now) { return discard_notices(now, paths::isr_notices); });
-  const auto weight = [](const Calls::Request& request) {
-    return std::get<AlterPartition>(request).proposals.size() + 1;
-  };
-  term.on.requests<AlterPartition>(ControllerState::IsrChange, weight, alter_partitions);
+  term.on.requests<AlterPartition>(ControllerState::IsrChange, trace_proposals, alter_partitions,
+                                   Registry::Overlaps::Allowed);
 }
 
 } // namespace regent

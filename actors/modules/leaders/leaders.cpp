@@ -1,8 +1,8 @@
 // Elections that no failure has forced: preferred ones, and unclean ones that are asked for.
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
-#include "actors/controller/term/answers.hpp"
 #include "actors/controller/term/enact.hpp"
+#include "actors/controller/term/joined_requests.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/modules/modules.hpp"
 #include "messages/broker_list.hpp"
@@ -89,53 +89,68 @@ Task<> catch_up_with_named(Term& term, const std::vector<TopicPartition>& named)
   co_await reread_topics(term, names);
 }
 
-Task<> elect_leaders(Term& term, ElectLeaders request, Caller caller) {
-  const ControllerContext& context = term.context;
+void trace_election(const Term& /*term*/, const ElectLeaders& request, Footprint& footprint) {
+  if (request.kind != ElectLeaders::Kind::Preferred || !request.partitions) {
+    footprint.add_everything();
+    return;
+  }
+  for (const TopicPartition& id : *request.partitions) {
+    footprint.add_partition(id.topic, id.partition);
+  }
+  footprint.add_weight(request.partitions->size());
+}
+
+std::vector<TopicPartition> all_in_need(const ControllerContext& context, ElectLeaders::Kind kind) {
   std::vector<TopicPartition> named;
-  if (request.partitions) {
-    named = *std::move(request.partitions);
-    co_await catch_up_with_named(term, named);
-  } else {
-    for (const PartitionKey key : context.all_partitions()) {
-      if (!context.at(key.topic).being_deleted() &&
-          !has_wanted_leader(context, key, request.kind)) {
-        named.push_back(context.at(key).state->id);
-      }
+  for (const PartitionKey key : context.all_partitions()) {
+    if (!context.at(key.topic).being_deleted() && !has_wanted_leader(context, key, kind)) {
+      named.push_back(context.at(key).state->id);
     }
   }
+  return named;
+}
 
-  ElectLeaders::Response response;
+Task<> elect_leaders(Term& term, std::vector<Asked> run) {
+  const ControllerContext& context = term.context;
+  JoinedRequests<ElectLeaders> requests(std::move(run));
+  const ElectLeaders::Kind kind = requests.first().kind;
+  std::vector<TopicPartition> named = requests.take_rows([&](ElectLeaders& request) {
+    return request.partitions ? std::move(*request.partitions) : all_in_need(context, kind);
+  });
+  co_await catch_up_with_named(term, named);
+
+  std::vector<PartitionOutcome> rows;
   PartitionKeys keys;
   BrokerList leaders_before;
-  response.partitions.reserve(named.size());
+  rows.reserve(named.size());
   for (TopicPartition& id : std::exchange(named, {})) {
-    const auto key = electable(context, id, request.kind);
-    response.partitions.push_back({std::move(id), {}});
+    const auto key = electable(context, id, kind);
+    rows.push_back({std::move(id), {}});
     if (key) {
       keys.push_back(*key);
       leaders_before.push_back(context.at(*key).state->leadership.leader);
     } else {
-      const bool is_explained = response.partitions.size() <= max_explained_rows;
-      response.partitions.back().error = is_explained ? key.error() : Error{key.error().code};
+      rows.back().error = rows.size() <= max_explained_rows ? key.error() : Error{key.error().code};
     }
   }
-  const Rule rule =
-      request.kind == ElectLeaders::Kind::Preferred ? rules::elect_preferred : elect_anyone;
+  const Rule rule = kind == ElectLeaders::Kind::Preferred ? rules::elect_preferred : elect_anyone;
   const std::size_t written =
-      co_await enact(term, std::move(keys), rule, "an election was requested", caller.proposer());
-  if (caller.proposer() == nullptr) {
+      co_await enact(term, std::move(keys), rule, "an election was requested", requests.proposer());
+  if (requests.proposer() == nullptr) {
     term.log.info("elected {} on request", counted(written, "leader"));
   }
 
   auto leader_before = leaders_before.begin();
-  for (PartitionOutcome& row : response.partitions) {
-    row.error =
-        row.error ? row.error : outcome_of(context, row.partition, request.kind, *leader_before++);
+  for (PartitionOutcome& row : rows) {
+    row.error = row.error ? row.error : outcome_of(context, row.partition, kind, *leader_before++);
   }
-  std::erase_if(response.partitions, [&](const PartitionOutcome& row) {
-    return !request.partitions && row.error.code == ErrorCode::ElectionNotNeeded;
+  requests.answer_each(std::move(rows), [&term](Caller caller, const ElectLeaders& request,
+                                                ElectLeaders::Response response) {
+    std::erase_if(response.partitions, [&](const PartitionOutcome& row) {
+      return !request.partitions && row.error.code == ErrorCode::ElectionNotNeeded;
+    });
+    term.answer_when_told(std::move(caller), std::move(response));
   });
-  answer_when_told(term, std::move(caller), std::move(response));
 }
 
 Task<> on_preferred_replica_election(Term& term) {
@@ -191,7 +206,8 @@ void declare_leaders(Term& term) {
   term.on.listener({"PreferredReplicaElectionListener", paths::preferred_election,
                     PathListenerSpec::Scope::Node, event::PreferredReplicaElection{}});
   term.on.event<event::PreferredReplicaElection>(on_preferred_replica_election);
-  term.on.request<ElectLeaders>(ControllerState::ManualLeaderBalance, elect_leaders);
+  term.on.requests<ElectLeaders>(ControllerState::ManualLeaderBalance, trace_election,
+                                 elect_leaders);
   term.on.settings_changed.add([](Term& now, const Settings& before) {
     if (now.context.settings.unclean_leader_election_enable &&
         !before.unclean_leader_election_enable) {

@@ -3,7 +3,7 @@
 #include "actors/controller/log_text.hpp"
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
-#include "actors/controller/term/answers.hpp"
+#include "actors/controller/term/joined_requests.hpp"
 #include "actors/controller/term/later_epoch.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/controller/term/topics.hpp"
@@ -144,7 +144,7 @@ Task<> start_new_entries(const Targets& begun, Term& term, const Targets& plan) 
 }
 
 /// Starts what is new in the plan's znode, and takes out of it what has ended or is `overridden`.
-Task<> follow_plan(Targets& begun, Term& term, Targets overridden) {
+Task<> follow_plan(Targets& begun, Term& term, const Targets* overridden = nullptr) {
   const ControllerContext& context = term.context;
   for (Rounds rounds;; rounds.next()) {
     const store::Node node = co_await read_node(term.host, paths::reassignment_plan);
@@ -163,7 +163,8 @@ Task<> follow_plan(Targets& begun, Term& term, Targets overridden) {
     const std::size_t ended = std::erase_if(*plan, [&](const auto& entry) {
       const Assignment* now = assignment_of(context, entry.first);
       return now == nullptr || !now->moving() || now->target() != entry.second ||
-             context.find(entry.first.topic)->being_deleted() || overridden.contains(entry.first);
+             context.find(entry.first.topic)->being_deleted() ||
+             (overridden != nullptr && overridden->contains(entry.first));
     });
     begun = *std::move(plan);
     if (ended == 0 && !begun.empty()) {
@@ -196,35 +197,50 @@ void follow_commit(const Targets& begun, Term& term, const Decision& decision,
   }
 }
 
-Task<> alter_reassignments(Targets& begun, Term& term, AlterPartitionReassignments request,
-                           Caller caller) {
+void trace_moves(const Term& term, const AlterPartitionReassignments& request,
+                 Footprint& footprint) {
+  constexpr std::size_t usual_bytes = 16;
+  for (const AlterPartitionReassignments::Move& move : request.moves) {
+    footprint.add_partition(move.partition.topic, move.partition.partition);
+    // The whole topic's znode is written.
+    const Topic* topic = term.context.find(move.partition.topic);
+    const std::size_t listed = topic != nullptr ? topic->partitions.size() : 0;
+    footprint.add_weight(1 + (listed * usual_bytes / Footprint::bytes_per_weight));
+  }
+}
+
+Task<> alter_reassignments(Targets& begun, Term& term, std::vector<Asked> run) {
+  JoinedRequests<AlterPartitionReassignments> requests(std::move(run));
+  const auto moves = requests.take_rows(&AlterPartitionReassignments::moves);
   std::vector<TopicPartition> named;
-  std::ranges::transform(request.moves, std::back_inserter(named),
+  std::ranges::transform(moves, std::back_inserter(named),
                          &AlterPartitionReassignments::Move::partition);
   co_await term.catch_up_with_brokers();
   co_await catch_up_with_topics(term, named);
 
-  AlterPartitionReassignments::Response response;
+  std::vector<PartitionOutcome> rows;
   Targets targets;
-  for (const AlterPartitionReassignments::Move& move : request.moves) {
+  for (const AlterPartitionReassignments::Move& move : moves) {
     auto target = requested_target(term.context, move);
-    response.partitions.push_back({move.partition, target ? Error() : target.error()});
+    rows.push_back({move.partition, target ? Error() : target.error()});
     if (target) {
       targets[move.partition] = *std::move(target);
     }
   }
   // First, or the next controller would find the plan's entry and undo this request.
-  co_await follow_plan(begun, term, targets);
-  co_await start_moves(term, targets, caller.proposer());
+  co_await follow_plan(begun, term, &targets);
+  co_await start_moves(term, targets, requests.proposer());
 
-  for (PartitionOutcome& row : response.partitions) {
+  for (PartitionOutcome& row : rows) {
     const Assignment* now = assignment_of(term.context, row.partition);
     if (!row.error && (now == nullptr || now->target() != targets.at(row.partition))) {
       row.error = failure(ErrorCode::UnknownServerError,
                           "{} could not be moved; the controller's log says why", row.partition);
     }
   }
-  answer_when_told(term, std::move(caller), std::move(response));
+  requests.answer_each(std::move(rows), [&term](Caller caller, const auto&, auto response) {
+    term.answer_when_told(std::move(caller), std::move(response));
+  });
 }
 
 Task<> list_reassignments(Term& term, ListPartitionReassignments request, Caller caller) {
@@ -253,15 +269,15 @@ void declare_reassignment(Term& term) {
   term.on.listener({"PartitionReassignmentListener", paths::reassignment_plan,
                     PathListenerSpec::Scope::Node, event::PartitionReassignment{}});
   term.on.event<event::PartitionReassignment>(
-      [&begun](Term& now) { return follow_plan(begun, now, {}); });
+      [&begun](Term& now) { return follow_plan(begun, now); });
   term.on.partitions_committed.add(std::bind_front(follow_commit, std::cref(begun)));
   term.on.deletion_begun.emplace_back([&begun](Term& now, const Topic&) {
     if (!begun.empty()) {
       now.post(event::PartitionReassignment{});
     }
   });
-  term.on.request<AlterPartitionReassignments>(
-      ControllerState::PartitionReassignment,
+  term.on.requests<AlterPartitionReassignments>(
+      ControllerState::PartitionReassignment, trace_moves,
       std::bind_front(alter_reassignments, std::ref(begun)));
   term.on.request<ListPartitionReassignments>(ControllerState::ListPartitionReassignment,
                                               list_reassignments);

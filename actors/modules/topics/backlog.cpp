@@ -14,8 +14,9 @@ namespace regent {
 namespace {
 
 bool names_a_regent(const ControllerContext& context, const Assignment& assignment) {
-  return std::ranges::any_of(assignment.target(),
-                             [&](BrokerId id) { return context.regent_ids.contains(id); });
+  return std::ranges::any_of(assignment.replicas, [&](BrokerId id) {
+    return context.regent_ids.contains(id) && !contains(assignment.removing, id);
+  });
 }
 
 /// What to do about replicas that brokers have placed on a Regent while auto-creating topics.
@@ -90,10 +91,14 @@ Task<> work_off_backlog(Term& term) {
   if (creating) {
     co_await term.catch_up_with_brokers();
   }
-  const PartitionKeys keys = next_slice(context.backlog);
-  context.backlog.erase(context.backlog.begin(),
-                        std::next(context.backlog.begin(), std::ssize(keys)));
+  co_await review_partitions(term, next_slice(context.backlog));
+}
 
+Task<> review_partitions(Term& term, PartitionKeys keys) {
+  ControllerContext& context = term.context;
+  for (const PartitionKey key : keys) {
+    context.backlog.erase(key);
+  }
   Repairs repairs = plan_repairs(context, keys);
   for (const TopicKey topic : repairs.hopeless) {
     term.log.warn("removing the new topic {}: it needs more brokers than the {} there are",

@@ -1,7 +1,8 @@
 #include "actors/controller/reads.hpp"
-#include "actors/controller/term/answers.hpp"
+#include "actors/controller/term/joined_requests.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/controller/term/topics.hpp"
+#include "actors/modules/topics/adding.hpp"
 #include "actors/modules/topics/policies.hpp"
 #include "actors/modules/topics/topic_config.hpp"
 #include "actors/modules/topics/topics.hpp"
@@ -16,69 +17,26 @@ namespace regent {
 
 namespace {
 
-/// A large request is worked off in slices of this many topics or partitions.
-constexpr std::size_t topics_per_slice = 2000;
 constexpr std::int64_t partitions_per_slice = 50'000;
-
-/// Between two slices, so that no election waits for the whole request.
-Task<> attend_to_brokers(Term& term) {
-  co_await term.catch_up_with_brokers();
-  term.tell_brokers();
-}
-
-/// Leaves one item of each name, and returns the names that came more than once.
-template <class Item>
-std::set<std::string> remove_repeats(std::vector<Item>& items, std::string Item::* name) {
-  std::set<std::string> seen;
-  std::set<std::string> repeated;
-  std::erase_if(items, [&](const Item& item) {
-    const bool again = !seen.insert(item.*name).second;
-    if (again) {
-      repeated.insert(item.*name);
-    }
-    return again;
-  });
-  return repeated;
-}
-
-Error named_twice(const std::string& topic) {
-  return failure(ErrorCode::InvalidRequest, "the request names topic {} more than once", topic);
-}
 
 Error already_exists(const std::string& topic) {
   return failure(ErrorCode::TopicAlreadyExists, "topic {} already exists", topic);
 }
 
-Error unwritable(const std::string& topic) {
-  return failure(ErrorCode::InvalidRequest,
-                 "the znodes of topic {} cannot be written, for their size or an ACL", topic);
-}
-
-/// Whether each partition of the topic has had its first leader.
-bool is_online(const ControllerContext& context, const std::string& name) {
-  const Topic* topic = context.find(name);
-  if (topic == nullptr) {
-    return false;
-  }
-  // States are made in order, so the last is the likeliest to be missing.
-  return topic->being_deleted() ||
-         std::all_of(std::reverse_iterator(topic->partitions.end()),
-                     std::reverse_iterator(topic->partitions.begin()),
-                     [](const auto& entry) { return entry.second.state->leadership.stored(); });
-}
-
-/// One CreateTopics request, from its checks to its writes.
+/// A turn's new topics, from their checks to their writes. Only a request that has the turn to
+/// itself can have several slices.
 class Creation {
 public:
-  Creation(Term& term, const CreateTopics& request, Caller& caller, std::vector<std::string> marked,
-           ConfigMap cluster_default)
-      : term_(term), request_(request), caller_(caller), facts_(placement_facts(term)),
+  Creation(Term& term, const CreateTopics& request, JoinedRequests<CreateTopics>& asked,
+           std::vector<std::string> marked, ConfigMap cluster_default)
+      : term_(term), request_(request), asked_(asked), facts_(placement_facts(term)),
         marked_(std::move(marked)), cluster_default_(std::move(cluster_default)),
         settings_(settings_for_topics(term.context.settings, cluster_default_)) {}
   Creation(const Creation&) = delete;
   Creation& operator=(const Creation&) = delete;
 
-  /// If the term ends after some slices, NotController would have the caller ask for those again.
+  /// If the term ends when some are stored, NotController would have the caller ask for those
+  /// again.
   ~Creation() {
     if (settled_ == 0 || request_.validate_only) {
       return;
@@ -88,12 +46,14 @@ public:
       refuse(topic.name, {ErrorCode::RequestTimedOut,
                           "the controller changed, and the topic may or may not have been made"});
     }
-    caller_.answer(std::move(response_));
+    asked_.answer_each(std::move(response_.topics), [](Caller caller, const auto&, auto response) {
+      caller.answer(std::move(response));
+    });
   }
 
   /// A module's request is one commit, with its records.
   [[nodiscard]] bool has_full_slice() const {
-    return caller_.proposer() == nullptr &&
+    return asked_.proposer() == nullptr &&
            (response_.topics.size() - settled_ >= topics_per_slice ||
             partitions_in_slice_ >= partitions_per_slice);
   }
@@ -103,10 +63,30 @@ public:
       co_await consult_store();
       open_.clear();
     } else {
-      co_await write(caller_.proposer());
+      co_await write(asked_.proposer());
     }
     settled_ = response_.topics.size();
     partitions_in_slice_ = 0;
+    // TopicChange takes a module's from here, as it does a topic that anyone else has made.
+    if (auto made = std::exchange(made_, {}); asked_.proposer() == nullptr) {
+      term_.context.topic_list.note_created(made.size());
+      co_await load_new_topics(term_, std::move(made));
+    }
+  }
+
+  /// Spares the callers the wait for a step, unless that is more than a step's work.
+  Task<> bring_online() {
+    PartitionKeys keys;
+    for (const CreateTopics::Outcome& row : response_.topics) {
+      if (const Topic* topic = row.error ? nullptr : term_.context.find(row.name)) {
+        std::ranges::copy(keys_of(term_.context.backlog, topic->key), std::back_inserter(keys));
+      }
+      if (keys.size() > partitions_per_step) {
+        return done();
+      }
+    }
+    std::ranges::sort(keys);
+    return review_partitions(term_, std::move(keys));
   }
 
   Task<> begin_next_slice() {
@@ -140,8 +120,12 @@ public:
                                     partitions.begin()->second.replicas.size())});
     partitions_in_slice_ += std::ssize(partitions);
     if (response_.topics.size() <= max_explained_rows) {
-      response_.topics.back().configs = effective_topic_config(
-          draft->config, cluster_default_, term_.context.settings.broker_config);
+      if (effective_.empty() || last_config_ != draft->config) {
+        last_config_ = std::move(draft->config);
+        effective_ = effective_topic_config(last_config_, cluster_default_,
+                                            term_.context.settings.broker_config);
+      }
+      response_.topics.back().configs = effective_;
     }
   }
 
@@ -177,6 +161,8 @@ public:
           fail(topic, unwritable);
         } else if (*result == WriteOutcome::Conflict) {
           open_.push_back(std::move(topic));
+        } else {
+          made_.try_emplace(response_.topics[topic.row].name);
         }
         ++result;
       }
@@ -244,125 +230,61 @@ private:
 
   Term& term_;
   const CreateTopics& request_;
-  Caller& caller_;
+  JoinedRequests<CreateTopics>& asked_;
   PlacementFacts facts_;
   std::vector<std::string> marked_;
   ConfigMap cluster_default_;
   Settings settings_;
   std::map<std::string, std::string> metric_names_;
+  /// Topics that are made together mostly have the same config.
+  ConfigMap last_config_;
+  std::vector<EffectiveConfig> effective_;
   std::vector<Open> open_;
+  TopicQueries made_;
   CreateTopics::Response response_;
   /// The rows of the slices that have ended.
   std::size_t settled_ = 0;
   std::int64_t partitions_in_slice_ = 0;
 };
 
-Error check_growth_size(const ControllerContext& context, const CreatePartitions& request) {
-  return check_request_size(request, [&](const std::string& name) -> std::optional<std::size_t> {
-    const Topic* topic = context.find(name);
-    return topic != nullptr ? std::optional(topic->partitions.size()) : std::nullopt;
-  });
-}
-
-Result<store::Op> plan_growth(const Term& term, const CreatePartitions::Growth& growth,
-                              const PlacementFacts& facts, const ConfigMap& config) {
-  const ControllerContext& context = term.context;
-  const Topic* topic = context.find(growth.topic);
-  if (term.set_aside.contains(paths::topic(growth.topic))) {
-    return failure(ErrorCode::InvalidRequest, "{} is set aside until it is mended",
-                   paths::topic(growth.topic));
-  }
-  if (topic == nullptr) {
-    return failure(ErrorCode::UnknownTopicOrPartition, "there is no topic {}", growth.topic);
-  }
-  if (topic->deletion) {
-    return failure(ErrorCode::InvalidTopic, "topic {} is being deleted", growth.topic);
-  }
-  if (!keys_of(context.moving(), topic->key).empty()) {
-    return failure(ErrorCode::ReassignmentInProgress, "topic {} is being reassigned", growth.topic);
-  }
-  const auto grown = draft_growth(growth, topic->znode(), facts);
-  if (!grown) {
-    return grown.error();
-  }
-  if (Error error = check_admission(term, topic->name, *grown, config, topic->partitions.size())) {
-    return error;
-  }
-  return store::Op::set(paths::topic(topic->name), znodes::encode_topic(*grown), topic->version);
-}
-
-/// One try at the `open` rows. Returns those to try again.
-Task<std::vector<std::size_t>> grow(Term& term, const CreatePartitions& request,
-                                    const std::vector<std::size_t>& open,
-                                    CreatePartitions::Response& response, Rounds rounds,
-                                    const Proposer* proposer) {
-  const PlacementFacts facts = placement_facts(term);
-  std::vector<std::size_t> rows;
-  std::vector<WriteGroup> groups;
-  for (const std::size_t row : open) {
-    Result<ConfigMap> config;
-    if (!term.on.admit.empty() && term.context.find(request.topics[row].topic) != nullptr) {
-      const store::Node node =
-          co_await read_node(term.host, paths::topic_config(request.topics[row].topic));
-      config = absent(node) ? ConfigMap() : decode(node, znodes::decode_config);
-    }
-    auto write = config ? plan_growth(term, request.topics[row], facts, *config)
-                        : failure(ErrorCode::InvalidConfig,
-                                  "the topic's config is needed for its admission, but {}",
-                                  config.error().message);
-    if (!write) {
-      response.topics[row].error = write.error();
-    } else if (!request.validate_only) {
-      rows.push_back(row);
-      groups.push_back({*std::move(write)});
-    }
-  }
-  const auto outcomes = co_await term.commit(std::move(groups), rounds, proposer);
-
-  std::vector<std::size_t> again;
-  std::set<std::string> names;
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    TopicOutcome& outcome = response.topics[rows[index]];
-    names.insert(outcome.name);
-    if (outcomes[index] == WriteOutcome::Conflict) {
-      again.push_back(rows[index]);
-    } else if (outcomes[index] == WriteOutcome::Impossible) {
-      outcome.error = unwritable(outcome.name);
-    }
-  }
-  co_await reread_topics(term, names);
-  co_return again;
-}
-
-template <class Response>
-void answer_when_online(Term& term, Caller caller, Response response, bool validate_only,
-                        std::chrono::milliseconds timeout) {
-  if (validate_only) {
-    caller.answer(std::move(response));
-    return;
-  }
-  answer_when_done(
-      term, std::move(caller), std::move(response), timeout,
-      [&term](const auto& row) { return is_online(term.context, row.name); }, AtTermsEnd::Response);
-}
-
 } // namespace
 
-Task<> create_topics(Term& term, CreateTopics request, Caller caller) {
+void trace_creation(const Term& term, const CreateTopics& request, Footprint& footprint) {
+  // A placement policy is shown the load of every broker.
+  if (request.validate_only || term.on.place) {
+    footprint.add_everything();
+  }
+  for (const NewTopic& topic : request.topics) {
+    footprint.add_topic(topic.name);
+    const auto count = topic.partitions.value_or(term.context.settings.num_partitions);
+    footprint.add_weight(topic.placements.empty() ? std::max(count, 1) : topic.placements.size());
+    for (const NewTopic::Config& config : topic.configs) {
+      footprint.add_weight(config.value.value_or("").size() / Footprint::bytes_per_weight);
+    }
+  }
+}
+
+Task<> create_topics(Term& term, std::vector<Asked> run) {
+  JoinedRequests<CreateTopics> requests(std::move(run));
   co_await term.catch_up_with_brokers();
-  if (Error error = check_request_size(request, term.context.settings)) {
-    caller.answer(std::move(error));
+  if (Error error = check_request_size(requests.first(), term.context.settings)) {
+    requests.first_caller().answer(std::move(error));
     co_return;
   }
+  std::set<std::string> repeated;
+  CreateTopics request{.validate_only = requests.first().validate_only};
+  request.topics = requests.take_rows([&repeated](CreateTopics& one) {
+    repeated.merge(remove_repeats(one.topics, &NewTopic::name));
+    return std::move(one.topics);
+  });
   Reads reads;
   auto nodes = co_await reads.children(paths::deletion_markers)
                    .data(paths::default_broker_config)
                    .from(term.host);
   auto defaults = decode(nodes[1], znodes::decode_config);
-  Creation creation(term, request, caller, std::move(nodes[0].children),
+  Creation creation(term, request, requests, std::move(nodes[0].children),
                     defaults ? *std::move(defaults) : ConfigMap());
 
-  const auto repeated = remove_repeats(request.topics, &NewTopic::name);
   for (const NewTopic& topic : request.topics) {
     if (creation.has_full_slice()) {
       co_await creation.end_slice();
@@ -375,58 +297,9 @@ Task<> create_topics(Term& term, CreateTopics request, Caller caller) {
     }
   }
   co_await creation.end_slice();
-  // TopicChange takes it from here, as for a topic that anyone else has made.
-  answer_when_online(term, std::move(caller), creation.take_response(), request.validate_only,
-                     request.timeout);
-}
-
-Task<> create_partitions(Term& term, CreatePartitions request, Caller caller) {
-  if (Error error = check_growth_size(term.context, request)) {
-    caller.answer(std::move(error));
-    co_return;
-  }
-  const auto repeated = remove_repeats(request.topics, &CreatePartitions::Growth::topic);
-  CreatePartitions::Response response;
-  struct Slice {
-    std::vector<std::size_t> open;
-    std::set<std::string> names;
-  };
-  std::vector<Slice> slices(1);
-  for (const CreatePartitions::Growth& growth : request.topics) {
-    if (repeated.contains(growth.topic)) {
-      response.topics.push_back({.name = growth.topic, .error = named_twice(growth.topic)});
-    } else {
-      if (slices.back().open.size() == topics_per_slice && caller.proposer() == nullptr) {
-        slices.emplace_back();
-      }
-      slices.back().open.push_back(response.topics.size());
-      slices.back().names.insert(growth.topic);
-      response.topics.push_back({.name = growth.topic});
-    }
-  }
-  for (const Slice& slice : slices) {
-    co_await term.catch_up_with_brokers();
-    if (slices.size() > 1) {
-      term.tell_brokers();
-    }
-    co_await reread_topics(term, slice.names);
-  }
-  // Topics that only the store knew of count from here on.
-  if (Error error = check_growth_size(term.context, request)) {
-    caller.answer(std::move(error));
-    co_return;
-  }
-  for (Slice& slice : slices) {
-    if (slices.size() > 1) {
-      co_await attend_to_brokers(term);
-    }
-    for (Rounds rounds; !slice.open.empty(); rounds.next()) {
-      auto again = co_await grow(term, request, slice.open, response, rounds, caller.proposer());
-      slice.open = std::move(again);
-    }
-  }
-  answer_when_online(term, std::move(caller), std::move(response), request.validate_only,
-                     request.timeout);
+  co_await creation.bring_online();
+  requests.answer_each(creation.take_response().topics,
+                       std::bind_front(answer_when_online<CreateTopics>, std::ref(term)));
 }
 
 } // namespace regent

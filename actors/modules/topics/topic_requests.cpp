@@ -49,6 +49,11 @@ Error check_totals(std::size_t topics, std::size_t partitions) {
 }
 
 Error check_size(const znodes::Topic& topic, std::size_t config_bytes) {
+  // Most are nowhere near the limit, even with the longest lists.
+  constexpr std::size_t few = 4;
+  if (topic.partitions.size() <= few && topic.odd.empty()) {
+    return {};
+  }
   if (znodes::encode_topic(topic).size() + config_bytes > max_topic_bytes) {
     return too_large(topic.partitions.size(), topic.partitions.begin()->second.replicas.size());
   }

@@ -45,8 +45,9 @@ struct ClusterSettings {
   std::int32_t leader_imbalance_per_broker_percentage = 10;
 };
 
-/// What the controller knows, all of it committed. It holds only during the call that is given it.
-/// A topic that is no longer served, as its deletion has begun, has no partitions here.
+/// What the controller knows of the cluster, all of it committed. It holds only during the call
+/// that is given it. A topic that is no longer served, as its deletion has begun, has no partitions
+/// here.
 class ContextView {
 public:
   [[nodiscard]] ControllerEpoch epoch() const;
@@ -68,7 +69,9 @@ public:
   /// The partitions of which the broker has a replica.
   [[nodiscard]] std::vector<PartitionPtr> hosted_by(BrokerId broker) const;
 
-  /// This module's.
+  /// This module's. They have the edits of its earlier proposals that are to share a commit with
+  /// this handler's; if one of those is refused, so is what a handler that has called this
+  /// proposes.
   [[nodiscard]] const Records& records() const;
 
   struct Impl;

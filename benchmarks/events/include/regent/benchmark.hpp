@@ -40,6 +40,8 @@ struct Options {
   std::int32_t workers = 0;
   std::vector<Module> modules{};
   std::vector<Request> requests{};
+  /// A run repeats its events, each time on a restored cluster, until it has timed this much.
+  std::chrono::milliseconds least_run{0};
 };
 
 /// What the controller did, which needs no clock to count.
@@ -50,6 +52,19 @@ struct Traffic {
   double control_requests = 0;
   /// Partitions named in those requests.
   double control_entries = 0;
+};
+
+/// Where an event's time goes, in microseconds. The last three are its share of work that events
+/// have in common, and `tell` goes on beside the other two.
+struct Phases {
+  /// The mean wait for its turn.
+  double queue = 0;
+  /// The controller's own work, with the state machines', your modules' and your policies'.
+  double decide = 0;
+  /// Waiting for the store, reads included.
+  double commit = 0;
+  /// While a broker has requests to acknowledge: the mean over the brokers.
+  double tell = 0;
 };
 
 struct Row {
@@ -67,6 +82,7 @@ struct Row {
   double p99 = 0;
   double p999 = 0;
   Traffic per_event{};
+  Phases phases{};
 };
 
 struct Report {
@@ -83,7 +99,7 @@ struct Report {
     const Options& options,
     const std::function<void(std::string_view)>& progress = [](std::string_view) {});
 
-/// A line for each row, and one for each module that has had a fault.
+/// A line of rates and one of phases for each row, and one for each module that has had a fault.
 [[nodiscard]] std::string to_table(const Report& report);
 
 } // namespace regent::bench
