@@ -191,6 +191,18 @@ void play(Rig& rig, Round& round, std::int64_t rate, Tally& tally) {
   tally.add_phases(phases_before, rig.phases());
 }
 
+constexpr std::size_t rounds_per_stage = 10;
+
+void play_in_rounds(Rig& rig, Round& all, std::size_t backlog, std::int64_t rate, Tally& tally) {
+  for (std::span left(all.calls); !left.empty();) {
+    const auto calls = left.first(std::min(backlog, left.size()));
+    Round round;
+    std::ranges::move(calls, std::back_inserter(round.calls));
+    play(rig, round, rate, tally);
+    left = left.subspan(calls.size());
+  }
+}
+
 std::vector<Kind> draw(const Mix& mix, const Options& options, std::mt19937_64& random) {
   if (mix.size() == 1) {
     const Kind kind = mix.begin()->first;
@@ -214,10 +226,17 @@ Row measure(std::string_view name, const Mix& mix, Rig& rig, Workload& workload,
   Tally tally(name);
   for (std::int32_t run = 0; run < options.runs; ++run) {
     while (!tally.run_is_long_enough(options)) {
-      const std::vector<Kind> kinds = draw(mix, options, random);
+      std::vector<Kind> kinds = draw(mix, options, random);
+      // Setting the stage takes many times as long as these rounds, so several share that.
+      const Kind first = kinds.front();
+      const bool is_short = mix.size() == 1 && first != Kind::Isr && !is_broker_event(first);
+      const bool shares_stage = is_short && options.least_run.count() > 0;
+      const std::size_t backlog = kinds.size() * (first == Kind::Move ? 2 : 1);
+      kinds.resize(kinds.size() * (shares_stage ? rounds_per_stage : 1), first);
       for (std::span<const Kind> left = kinds; !left.empty();) {
         Round round = workload.prepare(left);
-        play(rig, round, options.rate, tally);
+        shares_stage ? play_in_rounds(rig, round, backlog, options.rate, tally)
+                     : play(rig, round, options.rate, tally);
         workload.restore(round);
       }
     }

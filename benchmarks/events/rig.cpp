@@ -97,6 +97,9 @@ Rig::Rig(caf::actor_system& system, const Options& options)
 }
 
 void Rig::submit(Calls::Request request, std::function<void(Reply)> on_reply) {
+  if (const auto* shutdown = std::get_if<ControlledShutdown>(&request)) {
+    stopping_ = shutdown->broker;
+  }
   // As an event rather than a CAF request, whose sender would search its open requests one by one.
   compat::post(*controller_, Event{event::Request{std::move(request), std::move(on_reply)}});
 }
@@ -111,6 +114,7 @@ void Rig::start_broker(BrokerId broker) {
 }
 
 void Rig::fail_broker(BrokerId broker) {
+  stopping_.reset();
   ensemble_->close_session(sessions_.extract(broker).mapped());
   await_brokers();
 }
@@ -135,12 +139,21 @@ void Rig::quiesce() {
   using Clock = std::chrono::steady_clock;
   Clock::time_point progressed = Clock::now();
   for (std::size_t left_before = 0;; std::this_thread::yield()) {
-    const auto moving = call(ListPartitionReassignments{}).moving;
+    const auto is_up = [&](BrokerId broker) {
+      return sessions_.contains(broker) && broker != stopping_;
+    };
+    auto moving = call(ListPartitionReassignments{}).moving;
+    // These end when the cluster is restored.
+    std::erase_if(moving, [&](const PartitionPtr& state) {
+      return !std::ranges::all_of(state->assignment.target(), is_up);
+    });
     for (const PartitionPtr& state : moving) {
       // The workload ends its own moves, unless a module gets in between. Nobody ends a module's.
       if (!is_subset(state->assignment.target(), state->leadership.isr)) {
-        const auto is_up = [&](BrokerId broker) { return sessions_.contains(broker); };
-        submit(proposal(*state, only(state->assignment.replicas, is_up)), [](const Reply&) {});
+        const auto in_sync = [&](BrokerId id) {
+          return is_up(id) || id == state->leadership.leader;
+        };
+        submit(proposal(*state, only(state->assignment.replicas, in_sync)), [](const Reply&) {});
       }
     }
     const std::size_t left =

@@ -68,6 +68,7 @@ private:
   MemoryEnsemblePtr ensemble_ = std::make_shared<MemoryEnsemble>();
   std::map<BrokerId, store::SessionId> sessions_;
   std::map<BrokerId, BrokerEpoch> epochs_;
+  std::optional<BrokerId> stopping_;
   Owned<ControllerActor> controller_;
 };
 

@@ -75,6 +75,12 @@ TEST_CASE("a module's request is a row of its own") {
   CHECK(row_of(report, "isr").events == 600);
 }
 
+TEST_CASE("a run ends although a shutdown has cut its moves short") {
+  const auto report =
+      bench::run({.partitions = 1000, .events = 5000, .mix = "move=100,shutdown=1", .runs = 2});
+  CHECK(row_of(report, "mix").events > 0);
+}
+
 TEST_CASE("a run repeats its events until it is long enough") {
   const auto report = bench::run({.partitions = 100,
                                   .events = 10,

@@ -14,9 +14,6 @@ namespace regent {
 
 namespace {
 
-/// More wait for another turn, so that a mass creation holds up no broker failure for long.
-constexpr std::size_t topics_per_event = 250;
-
 Task<> on_topic_change(Term& term) {
   const store::Node before = co_await read_stat(term.host, paths::topics);
   if (term.context.topic_list.explains(before)) {
@@ -24,6 +21,9 @@ Task<> on_topic_change(Term& term) {
   }
   const store::Node parent = co_await read_listing(term.host, paths::topics);
   const std::vector<std::string>& names = parent.children;
+  // More wait for another turn, so that a mass creation holds up no broker failure for long. Each
+  // turn lists all the topics, so there must not be too many turns.
+  const std::size_t topics_per_event = std::max<std::size_t>(250, names.size() / 100);
   const ControllerContext::Topics& topics = term.context.topics();
 
   // Both are sorted, so one walk finds the names that only one of them has.
