@@ -16,8 +16,9 @@ class Journal {
 public:
   void note(Term& term, const Decision& decision, const std::vector<bool>& landed) {
     for (std::size_t index = 0; index < landed.size(); ++index) {
-      if (landed[index]) {
-        written_.push_back(decision.changes[index].key);
+      const PartitionChange& change = decision.changes[index];
+      if (landed[index] && term.context.at(change.key).state != change.before) {
+        written_.push_back(change.key);
       }
     }
     // A broker's loss goes on record at once, a trickle once a second, and a handful is left to

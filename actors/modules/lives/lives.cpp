@@ -93,13 +93,17 @@ public:
   }
 
 private:
-  /// No life counts as newly met while a rise may be waiting for a znode to be mended.
+  /// No life counts as newly met while a rise may be waiting: for a znode to be mended, or for the
+  /// step after that.
   static std::string text_after(const Term& term, const std::string& before) {
     const std::set<std::string> lines = absl::StrSplit(before, '\n');
+    const bool rises_done = term.set_aside.size() == 0 &&
+                            std::ranges::none_of(term.context.backlog, [&](PartitionKey key) {
+                              return term.context.at(key).epoch_floor.has_value();
+                            });
     std::string text;
     for (const BrokerInfo& broker : term.context.members->brokers) {
-      if (is_embedded(broker) &&
-          (term.set_aside.size() == 0 || lines.contains(line_of(broker, "met")))) {
+      if (is_embedded(broker) && (rises_done || lines.contains(line_of(broker, "met")))) {
         text += line_of(broker, "met") + "\n";
       }
       if (is_embedded(broker) && term.context.shutting_down.contains(broker.id)) {
