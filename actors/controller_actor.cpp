@@ -130,6 +130,9 @@ public:
         self(), handle(), Drain{limit}, [then](Drained) { then(); },
         [then](const caf::error&) { then(); });
   }
+  Pending<Silences> silences() override {
+    return pending_reply<Silences>(self(), handle(), ListSilences{});
+  }
 };
 
 /// The one actor on which the queue is drained, where Kafka has a thread.

@@ -76,6 +76,8 @@ struct PartitionChange {
   PartitionState after;
   /// Whether the topic's config lets a replica outside the ISR lead.
   bool unclean_allowed = false;
+  /// Where a partition without data would go if it had to leave its broker.
+  BrokerId refuge = no_leader;
 
   // Set by the rule.
   absl::InlinedVector<PartitionStep, 2> partition_steps;

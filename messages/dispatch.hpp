@@ -52,6 +52,12 @@ struct Drain {
 };
 struct Drained {};
 
+struct ListSilences {};
+/// For each broker that owes an answer, how long it has given none.
+struct Silences {
+  std::map<BrokerId, std::chrono::seconds> brokers;
+};
+
 /// One attempt to hand a request to a broker.
 struct Delivery {
   ControlRequest request;

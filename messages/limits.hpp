@@ -12,6 +12,8 @@ inline constexpr std::size_t max_topics_per_request = 50'000;
 inline constexpr std::size_t max_partitions_per_request = 500'000;
 /// Of a reply. Further rows have their codes and counts, and neither a sentence nor a config.
 inline constexpr std::size_t max_explained_rows = 5000;
+/// In one answer to a subscriber. So one with fewer ends where a turn did.
+inline constexpr std::ptrdiff_t changes_per_fetch = 4096;
 
 /// Of a new partition, and of a target in a reassignment plan.
 inline constexpr std::size_t max_replication_factor = 1024;

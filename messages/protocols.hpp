@@ -46,6 +46,8 @@ REGENT_MESSAGE(regent::RemoveBroker)
 REGENT_MESSAGE(regent::Dispatch)
 REGENT_MESSAGE(regent::Drain)
 REGENT_MESSAGE(regent::Drained)
+REGENT_MESSAGE(regent::ListSilences)
+REGENT_MESSAGE(regent::Silences)
 REGENT_MESSAGE(regent::Delivery)
 REGENT_MESSAGE(regent::DescribeBroker)
 REGENT_MESSAGE(regent::BrokerConfig)
@@ -84,8 +86,8 @@ using BrokerLink = compat::Actor<ControlResponse(Delivery), BrokerConfig(Describ
 /// Called from any actor. The caller owns the link, and ends it.
 using LinkFactory = std::function<BrokerLink(caf::actor_system&, const BrokerInfo&)>;
 
-using ChannelManager =
-    compat::Actor<void(Route), void(AddBroker), void(RemoveBroker), void(Dispatch), Drained(Drain)>;
+using ChannelManager = compat::Actor<void(Route), void(AddBroker), void(RemoveBroker),
+                                     void(Dispatch), Drained(Drain), Silences(ListSilences)>;
 
 /// The controller as listeners and channels see it.
 using EventSink = compat::Actor<void(Event)>;

@@ -79,6 +79,12 @@ groups:
           summary: "Broker {{ $labels.broker_id }} refuses the roles that it is given"
           description: "`regent status` shows its latest error."
 
+      - alert: RegentBrokerSilent
+        expr: regent_channel_unanswered_seconds > 60
+        labels: {severity: critical}
+        annotations:
+          summary: "Broker {{ $labels.broker_id }} is registered, and does not answer"
+
       - alert: RegentBrokerBehind
         expr: regent_channel_queued_partitions > 0
         for: 5m

@@ -24,8 +24,9 @@ REGENT_MESSAGE(regent::channel::DrainExpired)
 namespace regent::channel {
 namespace {
 
-using ManagerActor = compat::Actor<void(Route), void(AddBroker), void(RemoveBroker), void(Dispatch),
-                                   Drained(Drain), void(Acknowledged), void(DrainExpired)>;
+using ManagerActor =
+    compat::Actor<void(Route), void(AddBroker), void(RemoveBroker), void(Dispatch), Drained(Drain),
+                  Silences(ListSilences), void(Acknowledged), void(DrainExpired)>;
 using DrainPromise = caf::typed_response_promise<Drained>;
 
 class ControllerChannelManager {
@@ -75,6 +76,9 @@ public:
         setup_.log->debug("Dropped {} requests for broker {}, which has no channel",
                           requests.size(), broker);
       } else if (!requests.empty()) {
+        if (open->second.acknowledged >= open->second.sent) {
+          open->second.silent_since = self_->clock().now();
+        }
         open->second.sent = dispatched_;
         compat::send(self_, *open->second.actor, Enqueue{std::move(requests), dispatched_});
       }
@@ -103,8 +107,20 @@ public:
     // A broker's earlier channel can only tell of dispatches from before this one was opened.
     if (const auto open = channels_.find(news.broker); open != channels_.end()) {
       open->second.acknowledged = std::max(open->second.acknowledged, news.through);
+      open->second.silent_since = self_->clock().now();
       settle_drains();
     }
+  }
+
+  [[nodiscard]] Silences silences() const {
+    Silences found;
+    for (const auto& [broker, channel] : channels_) {
+      if (channel.acknowledged < channel.sent) {
+        found.brokers[broker] =
+            std::chrono::floor<std::chrono::seconds>(self_->clock().now() - channel.silent_since);
+      }
+    }
+    return found;
   }
 
   void on_expired(DrainExpired timer) {
@@ -130,6 +146,7 @@ private:
     Owned<Channel> actor;
     DispatchNumber sent;
     DispatchNumber acknowledged;
+    caf::actor_clock::time_point silent_since{};
   };
 
   /// The last dispatch to each broker that had not answered everything.
@@ -177,6 +194,7 @@ ManagerActor::behavior_type run_manager(ManagerActor::stateful_pointer<ManagerSt
       [manager](RemoveBroker removed) { manager->remove(removed.broker); },
       [manager](Dispatch& batch) { manager->dispatch(batch); },
       [manager](Drain request) { return manager->drain(request); },
+      [manager](ListSilences) { return manager->silences(); },
       [manager](Acknowledged news) { manager->on_acknowledged(news); },
       [manager](DrainExpired timer) { manager->on_expired(timer); },
   };

@@ -1,6 +1,7 @@
 #include "actors/controller/context.hpp"
 
 #include "messages/broker_list.hpp"
+#include "messages/without_data.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -226,7 +227,9 @@ Partition& ControllerContext::put(PartitionKey key, PartitionPtr state) {
     if (old) {
       for (const BrokerId broker : without(old->assignment.replicas, now.assignment.replicas)) {
         hosted_[broker].erase(key);
-        if (const auto failed = on_failed_disk.find(broker); failed != on_failed_disk.end()) {
+        // One without data would otherwise go round and round the brokers that refuse it.
+        if (const auto failed = on_failed_disk.find(broker);
+            failed != on_failed_disk.end() && !has_no_data(now.topic_id)) {
           failed->second.erase(key);
         }
       }

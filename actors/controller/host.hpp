@@ -48,6 +48,7 @@ public:
   virtual void send(Dispatch dispatch) = 0;
   /// `then` runs outside the queue of events, perhaps after the term, so it may only send.
   virtual void drain(std::chrono::milliseconds limit, std::function<void()> then) = 0;
+  virtual Pending<Silences> silences() = 0;
 };
 
 struct ProbeSpec {

@@ -43,7 +43,9 @@ auto WatchedNodes::next_unwatched(std::string& cursor, std::size_t count) const
 }
 
 void WatchedNodes::poll() {
-  for (const auto entry : next_unwatched(polled_up_to_, batch_size)) {
+  // Where there are checks too, a whole batch of reads would be half of an idle controller's work.
+  const std::size_t reads = unwatched_ > batch_size ? batch_size / 8 : batch_size;
+  for (const auto entry : next_unwatched(polled_up_to_, reads)) {
     due_.insert(entry->first);
   }
   checks_due_ = unwatched_ > batch_size ? (unwatched_ / polls_per_sweep) + 1 : 0;

@@ -23,7 +23,7 @@ public:
 
   void add(std::vector<SeenZnode> nodes);
   void watch_fired(const std::string& path);
-  /// Makes one batch of the znodes without a watch due, and a share of them due for a check.
+  /// Makes some of the znodes without a watch due, and a share of them due for a check.
   void poll();
   [[nodiscard]] bool needs_polling() const { return unwatched_ > 0; }
 

@@ -2,6 +2,7 @@
 
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
+#include "messages/without_data.hpp"
 
 #include <algorithm>
 
@@ -53,7 +54,7 @@ void take_effect(const ControllerContext& context, PartitionChange& change, Repl
   case ReplicaStatus::ReplicaDeletionStarted:
     if (context.at(change.key.topic).being_deleted()) {
       change.orders.give(broker, Order::Kind::DeleteTopic);
-    } else if (stored) {
+    } else if (stored && !has_no_data(change.before->topic_id)) {
       change.orders.give(broker, Order::Kind::DeleteReplica);
     }
     break;

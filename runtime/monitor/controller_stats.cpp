@@ -25,6 +25,8 @@ struct ControllerStats::BrokerRecord {
   struct Open {
     ChannelBacklog backlog;
     BrokerErrors errors;
+    /// Of the request in flight.
+    std::optional<Instant> sent;
   };
 
   std::mutex mutex;
@@ -55,11 +57,13 @@ public:
     const Instant sent = clock_->now();
     const std::scoped_lock lock(record_->mutex);
     record_->queue_time.record(queued, sent);
+    own_->sent = sent;
   }
   void answered(const ControlRequest& request, const ControlResponse& response,
                 const std::string& complaint) override {
     const std::scoped_lock lock(record_->mutex);
     record_->errors += complaint.empty() ? 0 : 1;
+    own_->sent.reset();
     own_->errors.note(request, response, complaint);
   }
 
@@ -243,10 +247,11 @@ std::map<BrokerId, ChannelReading> ControllerStats::channels() const {
   for (const auto& [broker, record] : records()) {
     const std::scoped_lock lock(record->mutex);
     if (!record->channels.empty()) {
-      const auto& [backlog, errors] = record->channels.back();
+      const auto& [backlog, errors, sent] = record->channels.back();
       readings.emplace(broker,
                        ChannelReading{backlog, record->queue_time, record->errors, errors.responses,
-                                      errors.latest, errors.refused.size()});
+                                      errors.latest, errors.refused.size(),
+                                      sent ? now() - *sent : Instant::duration()});
     }
   }
   return readings;

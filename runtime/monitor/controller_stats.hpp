@@ -48,6 +48,8 @@ struct ChannelReading {
   std::int64_t errors = 0;
   std::string latest_error;
   std::size_t refused_partitions = 0;
+  /// How long the request in flight has been.
+  std::chrono::duration<double> unanswered{};
 };
 
 /// A broker did not take the latest LeaderAndIsr for this partition.

@@ -170,6 +170,8 @@ void add_channel_metrics(Exposition& out, const ControllerStats& stats) {
               channel.backlog.partitions, labels);
     out.gauge("regent_channel_failed_attempts", "Attempts in a row that did not reach a broker",
               channel.backlog.failures, labels);
+    out.gauge("regent_channel_unanswered_seconds", "How long a broker has owed an answer",
+              channel.unanswered.count(), labels);
     out.counter("regent_channel_error_responses_total",
                 "Responses with an error that is not routine", channel.errors_total, labels);
     out.gauge("regent_channel_refused_partitions",

@@ -29,6 +29,11 @@ TEST_CASE("a few hundred seeds pass, and go through all that the rules are about
   CHECK(coverage.unclean_elections > 0);
 }
 
+TEST_CASE(
+    "a leader that restarted while its state was set aside gets its role once that is mended") {
+  CHECK(passing({.seed = 17118}).runs == 1);
+}
+
 TEST_CASE("seeds pass with a user's brokers, alone or beside the models") {
   const bool beside_models = GENERATE(false, true);
   const auto application = [beside_models] {

@@ -1,6 +1,7 @@
 #include "actors/controller/rules/partition_rules.hpp"
 
 #include "messages/broker_list.hpp"
+#include "messages/without_data.hpp"
 
 #include <algorithm>
 
@@ -32,6 +33,19 @@ void follow_assignment(PartitionChange& change) {
     change.step(broker, NewReplica);
   }
   change.raise_epoch = change.before->leadership.stored();
+}
+
+/// With nothing to copy, a move is one write, and its election is as a new partition's.
+void move_without_data(PartitionChange& change, BrokerId owner) {
+  change.after.assignment = {.replicas = {owner}};
+  follow_assignment(change);
+  change.step(OnlinePartition, Election::Initial);
+  change.step(owner, OnlineReplica);
+}
+
+bool must_take_refuge(const ControllerContext& context, const PartitionChange& change) {
+  return change.refuge != no_leader &&
+         !any_live(context, change.key, change.after.assignment.replicas);
 }
 
 /// Kafka's controller drops a replica from the assignment before it does from the ISR, and may have
@@ -108,6 +122,11 @@ void settle(const ControllerContext& context, PartitionChange& change) {
   if (!change.before->leadership.stored()) {
     return;
   }
+  if (must_take_refuge(context, change) &&
+      !has_serving_leader(context, change.key, *change.before)) {
+    move_without_data(change, change.refuge);
+    return;
+  }
   if (move_can_end(context, change.key, change.after)) {
     change.after.assignment = {.replicas = change.after.assignment.target()};
   }
@@ -129,6 +148,9 @@ void settle(const ControllerContext& context, PartitionChange& change) {
 }
 
 void create_state(const ControllerContext& context, PartitionChange& change) {
+  if (must_take_refuge(context, change)) {
+    change.after.assignment = {.replicas = {change.refuge}};
+  }
   follow_assignment(change);
   const BrokerList& replicas = change.after.assignment.replicas;
   if (!any_live(context, change.key, replicas)) {
@@ -174,6 +196,12 @@ void move_to(const ControllerContext& context, PartitionChange& change, const Br
     create_state(context, change);
     return;
   }
+  if (has_no_data(before.topic_id)) {
+    if (target != before.assignment.replicas && context.is_live(target.front(), change.key)) {
+      move_without_data(change, target.front());
+    }
+    return;
+  }
   BrokerList origin = before.assignment.origin();
   // A leader that is no replica has the data, and serves followers only once it is one.
   if (has_serving_leader(context, change.key, before) &&
@@ -200,6 +228,10 @@ void move_to(const ControllerContext& context, PartitionChange& change, const Br
 
 void drain(const ControllerContext& context, PartitionChange& change, BrokerId broker) {
   const PartitionState& state = *change.before;
+  if (state.leadership.leader == broker && must_take_refuge(context, change)) {
+    move_without_data(change, change.refuge);
+    return;
+  }
   if (!state.leadership.stored() || state.assignment.replicas.size() == 1 ||
       !contains(state.assignment.replicas, broker)) {
     return;

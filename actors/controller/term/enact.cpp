@@ -2,6 +2,7 @@
 
 #include "actors/controller/log_text.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
+#include "actors/controller/rules/refuges.hpp"
 #include "actors/controller/term/load.hpp"
 #include "actors/controller/term/strays.hpp"
 #include "actors/controller/term/write_plan.hpp"
@@ -36,14 +37,16 @@ bool out_of_reach(const ControllerContext& context, PartitionKey key) {
 }
 
 Decision decide(const ControllerContext& context, std::span<const PartitionKey> keys,
-                const Rule& rule, const UncleanPermits& permits) {
+                const Rule& rule, const UncleanPermits& permits, rules::Refuges& refuges) {
   Decision decision;
   decision.changes.reserve(keys.size());
   for (const PartitionKey key : keys) {
     PartitionChange& change = decision.changes.emplace_back(key, context.at(key).state);
     change.unclean_allowed =
         permits.contains(key.topic) && rules::needs_unclean_election(context, key, *change.before);
+    change.refuge = refuges.find(context, change);
     rule(context, change);
+    refuges.note(change);
   }
   return decision;
 }
@@ -253,7 +256,7 @@ private:
       co_return;
     }
     const UncleanPermits permits = co_await read_unclean_permits(term_, keys);
-    Decision decision = decide(term_.context, keys, rule_, permits);
+    Decision decision = decide(term_.context, keys, rule_, permits, refuges_);
     decision = co_await term_.plan_transitions(std::move(decision));
     for (PartitionChange& change : decision.changes) {
       seal(term_.context, change);
@@ -285,6 +288,7 @@ private:
   CausePtr cause_;
   Rounds rounds_;
   const Proposer* proposer_;
+  rules::Refuges refuges_;
   std::deque<Sent> sent_;
   std::size_t in_hand_ = 0;
   RoundOutcome outcome_;
@@ -318,9 +322,10 @@ Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string c
 }
 
 Task<> transition(Term& term, PartitionKeys keys, Rule rule, Tell tell) {
+  rules::Refuges refuges;
   for (std::span<const PartitionKey> left = keys; !left.empty();) {
     Decision decision =
-        decide(term.context, take_chunk(left, most_partitions_in_hand / 4), rule, {});
+        decide(term.context, take_chunk(left, most_partitions_in_hand / 4), rule, {}, refuges);
     decision = co_await term.plan_transitions(std::move(decision));
     std::vector<bool> landed;
     for (PartitionChange& change : decision.changes) {

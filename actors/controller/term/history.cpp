@@ -32,12 +32,15 @@ std::string reason_for_leader(Election election, BrokerId leader) {
 std::string cause_of(const Provenance& provenance, const BrokerList& isr_before,
                      const Leadership& after) {
   std::vector<std::string> parts{provenance.cause->text};
-  if (provenance.election == Election::Initial) {
+  const bool had_no_data = provenance.election == Election::Initial && !isr_before.empty();
+  if (provenance.election == Election::Initial && !had_no_data) {
     parts = {"the partition was new"};
   } else if (provenance.ended_move) {
     parts = {"its move ended"};
   }
-  if (after.leader != provenance.leader_before && provenance.chosen_by_policy) {
+  if (had_no_data) {
+    parts.push_back(fmt::format("it has no data, and went to {}", after.leader));
+  } else if (after.leader != provenance.leader_before && provenance.chosen_by_policy) {
     const bool unclean = provenance.election == Election::OfflineOrUnclean;
     parts.push_back(
         fmt::format("{}the leader policy of {} chose {}",

@@ -334,7 +334,7 @@ private:
       const Oddity oddity = later_epoch_of(*partition.state, context_.epoch);
       unusable_.push_back({oddity.path, node, oddity.text()});
       if (changed) {
-        follow_up(query.key, known);
+        follow_up(query.key, known, was_set_aside);
       }
     } else if (changed || was_set_aside) {
       term_.set_aside.remove(paths::partition_state(partition.state->id));
@@ -342,12 +342,12 @@ private:
         // Its next life may register before the election that the last one's end called for.
         context_.require_new_epoch(query.key);
       }
-      follow_up(query.key, known);
+      follow_up(query.key, known, was_set_aside);
     }
   }
 
   /// Passes a state that this controller did not write on to the brokers, if they will take it.
-  void follow_up(PartitionKey key, const Leadership& known) {
+  void follow_up(PartitionKey key, const Leadership& known, bool was_set_aside) {
     Partition& partition = context_.at(key);
     const Leadership& now = partition.state->leadership;
     context_.backlog.insert(key);
@@ -365,7 +365,8 @@ private:
       // and a negative one is no epoch to a broker.
       context_.require_new_epoch(key);
     } else if (!partition.epoch_floor) {
-      announce_state(term_, key, !as_leaders_do || now == known,
+      // A replica that restarted while the state was set aside has been given no role.
+      announce_state(term_, key, !as_leaders_do || now == known || was_set_aside,
                      provenance_of_read(key, known, as_leaders_do));
     }
   }

@@ -8,6 +8,7 @@
 #include "messages/broker_list.hpp"
 #include "messages/counted.hpp"
 #include "messages/format.hpp"
+#include "messages/without_data.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -68,6 +69,8 @@ Task<> on_broker_startup(Term& term, const BrokerList& started) {
   std::ranges::copy_if(
       hosted, std::inserter(context.backlog, context.backlog.end()),
       [&](PartitionKey key) { return !context.at(key).state->leadership.stored(); });
+  std::ranges::copy_if(context.leaderless(), std::inserter(context.backlog, context.backlog.end()),
+                       [&](PartitionKey key) { return has_no_data(context.at(key.topic).id); });
   // There may now be enough brokers to take a Regent's place.
   const PartitionKeys misplaced =
       context.hosted_by_any(BrokerList(context.regent_ids.begin(), context.regent_ids.end()));

@@ -6,6 +6,7 @@
 #include "messages/broker_list.hpp"
 #include "messages/counted.hpp"
 #include "messages/format.hpp"
+#include "messages/without_data.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -32,7 +33,7 @@ Task<> step_replicas(Term& term, PartitionKeys keys, BrokerId broker,
 /// A partition that has never had a state has no data, but for that of an earlier topic.
 bool may_have_data(const ControllerContext& context, PartitionKey key, BrokerId broker) {
   const Partition& partition = context.at(key);
-  return !context.regent_ids.contains(broker) &&
+  return !context.regent_ids.contains(broker) && !has_no_data(partition.state->topic_id) &&
          (partition.has_node || partition.set_aside || partition.state->leadership.stored() ||
           context.has_orphan(broker, key));
 }

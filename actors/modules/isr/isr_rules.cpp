@@ -1,5 +1,6 @@
 #include "actors/modules/isr/isr_rules.hpp"
 
+#include "messages/broker_kinds.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
 
@@ -58,6 +59,12 @@ Error accept_proposal(const ControllerContext& context, PartitionChange& change,
       // A leader older than 3.3 cannot take a proposal back. Until its epoch rises it would wait
       // for the refused replica, and acknowledge nothing.
       change.raise_epoch = context.protocol() < ProtocolVersion{3, 3};
+      // A node stops counting the replica at this answer, so a new partition epoch must fence any
+      // earlier try that is still on its way.
+      if (const BrokerInfo* leader = context.members->find(sender);
+          leader != nullptr && hosts_shards(*leader)) {
+        change.raise_epoch = change.proposed_by_leader = true;
+      }
       return failure(ErrorCode::IneligibleReplica, "replica {} is offline or shutting down",
                      broker);
     }

@@ -5,6 +5,7 @@
 // a broker go raises the epochs then. For a life that is not on record, the next controller does.
 #include "actors/controller/reads.hpp"
 #include "actors/modules/modules.hpp"
+#include "messages/broker_kinds.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -15,10 +16,6 @@
 namespace regent {
 
 namespace {
-
-bool is_embedded(const BrokerInfo& broker) {
-  return !broker.address.empty();
-}
 
 std::string line_of(const BrokerInfo& broker, std::string_view fact) {
   return fmt::format("{} {} {}", broker.id, broker.epoch, fact);

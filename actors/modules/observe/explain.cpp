@@ -3,6 +3,7 @@
 #include "actors/controller/rules/oddities.hpp"
 #include "actors/controller/term/later_epoch.hpp"
 #include "actors/modules/observe/waits.hpp"
+#include "messages/broker_list.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -54,6 +55,23 @@ void explain_known(const Term& term, const Topic& topic, std::optional<Partition
   }
 }
 
+void note_silences(const Silences& silences, Explanation& explanation) {
+  constexpr std::chrono::seconds worth_a_word{5};
+  for (const auto& silence : silences.brokers) {
+    const auto is_hosted = [&](const PartitionPtr& state) {
+      return contains(state->assignment.replicas, silence.first);
+    };
+    if (silence.second >= worth_a_word && std::ranges::any_of(explanation.partitions, is_hosted)) {
+      explanation.waits.push_back(
+          {Explanation::Wait::Kind::Offline, std::nullopt,
+           fmt::format(
+               "broker {} to answer: it is registered, and has answered no request for {} s",
+               silence.first, silence.second.count()),
+           "see what holds that broker up, or stop it so that others take its partitions"});
+    }
+  }
+}
+
 } // namespace
 
 Task<> explain_topic(Term& term, ExplainTopic request, Caller caller) {
@@ -64,6 +82,7 @@ Task<> explain_topic(Term& term, ExplainTopic request, Caller caller) {
     note_if_set_aside(term, path, std::nullopt, explanation.waits);
   }
   co_await term.on.explaining(term, name, &explanation);
+  const Silences silences = co_await term.channels->silences();
 
   const Topic* topic = term.context.find(name);
   if (topic == nullptr && explanation.waits.empty()) {
@@ -76,6 +95,7 @@ Task<> explain_topic(Term& term, ExplainTopic request, Caller caller) {
   } else {
     if (topic != nullptr) {
       explain_known(term, *topic, request.partition, explanation);
+      note_silences(silences, explanation);
     }
     caller.answer(std::move(explanation));
   }

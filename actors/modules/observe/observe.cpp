@@ -1,6 +1,7 @@
 #include "actors/controller/rules/oddities.hpp"
 #include "actors/modules/modules.hpp"
 #include "actors/modules/observe/explain.hpp"
+#include "messages/limits.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -8,8 +9,6 @@
 namespace regent {
 
 namespace {
-
-constexpr std::int64_t changes_per_fetch = 4096;
 
 ClusterState snapshot(const Term& term) {
   const ControllerContext& context = term.context;

@@ -9,9 +9,11 @@
 #include "actors/controller/term/topics.hpp"
 #include "actors/modules/modules.hpp"
 #include "actors/modules/reassignment/mending.hpp"
+#include "messages/broker_kinds.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/counted.hpp"
 #include "messages/format.hpp"
+#include "messages/without_data.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -40,7 +42,8 @@ Error check_target(const ControllerContext& context, const BrokerList& target) {
   return {};
 }
 
-Error check_movable(const ControllerContext& context, const TopicPartition& id) {
+Error check_movable(const ControllerContext& context, const TopicPartition& id,
+                    const BrokerList& target) {
   const auto key = context.key_of(id);
   const Topic* topic = context.find(id.topic);
   if (!key &&
@@ -53,6 +56,11 @@ Error check_movable(const ControllerContext& context, const TopicPartition& id) 
   if (topic->set_aside ||
       (key && context.at(*key).set_aside && !has_later_epoch(context, *context.at(*key).state))) {
     return failure(ErrorCode::InvalidRequest, "a znode of {} is set aside until it is mended", id);
+  }
+  if (const BrokerInfo* owner = context.members->find(target.front());
+      has_no_data(topic->id) && (target.size() > 1 || owner == nullptr || !is_embedded(*owner))) {
+    return failure(ErrorCode::InvalidReplicaAssignment,
+                   "{} has no data, so its target is one live, embedded broker", id);
   }
   return {};
 }
@@ -74,7 +82,7 @@ Result<BrokerList> requested_target(const ControllerContext& context,
       return failure(ErrorCode::InvalidReplicaAssignment, "broker {} is not live", id);
     }
   }
-  if (Error error = check_movable(context, move.partition)) {
+  if (Error error = check_movable(context, move.partition, target)) {
     return error;
   }
   return target;
@@ -128,7 +136,7 @@ Task<> start_new_entries(const Targets& begun, Term& term, const Targets& plan) 
   std::vector<std::pair<TopicPartition, Error>> dropped;
   for (const TopicPartition& id : fresh) {
     Error error = check_target(term.context, plan.at(id));
-    error = error ? error : check_movable(term.context, id);
+    error = error ? error : check_movable(term.context, id, plan.at(id));
     if (error) {
       term.log.debug("dropping {} from {}: {}", id, paths::reassignment_plan, error.message);
       dropped.emplace_back(id, std::move(error));

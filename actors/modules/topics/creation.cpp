@@ -8,6 +8,7 @@
 #include "actors/modules/topics/topics.hpp"
 #include "messages/format.hpp"
 #include "messages/limits.hpp"
+#include "messages/without_data.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -109,6 +110,9 @@ public:
     }
     if (!request_.validate_only && term_.context.protocol().has_topic_ids()) {
       draft->topic.id = make_topic_id(term_);
+      if (draft->without_data) {
+        std::ranges::copy(without_data_mark, draft->topic.id.bytes.begin());
+      }
     }
     const auto& partitions = draft->topic.partitions;
     open_.push_back({response_.topics.size(), znodes::encode_config(draft->config),

@@ -3,11 +3,13 @@
 
 #include "actors/modules/topics/placement.hpp"
 #include "actors/modules/topics/topic_config.hpp"
+#include "messages/broker_kinds.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/counted.hpp"
 #include "messages/format.hpp"
 #include "messages/limits.hpp"
 #include "messages/store.hpp"
+#include "messages/without_data.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -188,6 +190,21 @@ Error check_form(const NewTopic& request) {
   return request.placements.empty() ? Error{} : check_topic_name(request.name);
 }
 
+bool says_no_data(const NewTopic::Config& config) {
+  return config.key == without_data_key && config.value == "true";
+}
+
+Error check_without_data(const znodes::Topic& topic, const PlacementFacts& facts) {
+  if (topic.partitions.begin()->second.replicas.size() != 1) {
+    return {ErrorCode::InvalidReplicationFactor,
+            "a partition without data has one owner, so its replication factor is 1"};
+  }
+  if (facts.brokers.empty() || !std::ranges::all_of(facts.brokers, is_embedded)) {
+    return {ErrorCode::InvalidConfig, "a topic without data needs a cluster of embedded brokers"};
+  }
+  return {};
+}
+
 } // namespace
 
 Error check_request_size(const CreateTopics& request, const Settings& settings) {
@@ -226,7 +243,12 @@ Result<TopicDraft> draft_topic(const NewTopic& request, const PlacementFacts& fa
   if (auto error = check_topic_name(request.name)) {
     return error;
   }
-  auto config = check_topic_config(request.configs, settings.broker_config);
+  auto configs = request.configs;
+  const bool without_data = std::erase_if(configs, says_no_data) > 0;
+  if (auto error = without_data ? check_without_data(*topic, facts) : Error()) {
+    return error;
+  }
+  auto config = check_topic_config(configs, settings.broker_config);
   if (!config) {
     return config.error();
   }
@@ -239,7 +261,7 @@ Result<TopicDraft> draft_topic(const NewTopic& request, const PlacementFacts& fa
   if (auto error = check_size(*topic, config_bytes)) {
     return error;
   }
-  return TopicDraft{*std::move(topic), *std::move(config)};
+  return TopicDraft{*std::move(topic), *std::move(config), without_data};
 }
 
 Result<znodes::Topic> draft_growth(const CreatePartitions::Growth& request,

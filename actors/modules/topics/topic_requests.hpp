@@ -32,6 +32,7 @@ struct TopicDraft {
   /// Without an id.
   znodes::Topic topic;
   ConfigMap config;
+  bool without_data = false;
 };
 
 /// Refuses a request as a whole, before any of it is drafted, if it has too many topics or if they
