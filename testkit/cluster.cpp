@@ -131,6 +131,20 @@ void Cluster::reconnect(Node node) {
   proceed();
 }
 
+void Cluster::cut(Node one, Node other) {
+  world_->network().set_cut(one, other, true);
+}
+
+void Cluster::mend(Node one, Node other) {
+  world_->network().set_cut(one, other, false);
+  proceed();
+}
+
+void Cluster::hang_up(Node node) {
+  testkit::hang_up(*world_->machine(node).life);
+  proceed();
+}
+
 void Cluster::lag(Node node, Duration delay) {
   change_reach(*world_, node, &Reachability::lag, delay);
   proceed();

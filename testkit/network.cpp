@@ -39,6 +39,9 @@ bool Network::can_arrive(std::size_t index) const {
   if ((packet.held && !packet.doomed) || packet.due > now_) {
     return false;
   }
+  if (!cuts_.empty() && cuts_.contains(std::minmax(packet.from, packet.to))) {
+    return false;
+  }
   if (!impaired_.empty()) {
     const Reachability receiver = reach(packet.to);
     if (receiver.frozen || receiver.cut_off || reach(packet.from).cut_off) {
@@ -125,6 +128,14 @@ void Network::set_reach(Node node, Reachability reach) {
     impaired_[node] = reach;
   } else {
     impaired_.erase(node);
+  }
+}
+
+void Network::set_cut(Node one, Node other, bool cut) {
+  if (cut) {
+    cuts_.insert(std::minmax(one, other));
+  } else {
+    cuts_.erase(std::minmax(one, other));
   }
 }
 

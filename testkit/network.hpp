@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -72,6 +73,8 @@ public:
 
   [[nodiscard]] Reachability reach(Node node) const;
   void set_reach(Node node, Reachability reach);
+  void set_cut(Node one, Node other, bool cut);
+  void mend_all() { cuts_.clear(); }
 
   void add_rule(Rule rule);
   void clear_rules();
@@ -106,6 +109,7 @@ private:
   std::vector<std::unique_ptr<Packet>> packets_;
   /// Only the nodes that are not in good order.
   std::map<Node, Reachability> impaired_;
+  std::set<std::pair<Node, Node>> cuts_;
   std::vector<Rule> rules_;
 
   Duration now_{0};

@@ -1,6 +1,7 @@
 // Where production actors meet the kit's network: stand-ins for their store, links and dialer.
 #pragma once
 
+#include "runtime/shards/letter.hpp"
 #include "testkit/world.hpp"
 
 namespace regent::testkit {
@@ -52,5 +53,8 @@ void call_controller(World& world, Exchange::Request request,
 [[nodiscard]] StoreActor spawn_store_seam(World& world, LifePtr life);
 [[nodiscard]] LinkFactory link_seams(World& world, LifePtr life);
 [[nodiscard]] ControllerDialer call_seams(World& world, LifePtr life);
+[[nodiscard]] shard::Dialer line_seams(World& world, LifePtr life);
+/// Breaks every connection that those have made from this life, or to it.
+void hang_up(Life& life);
 
 } // namespace regent::testkit

@@ -3,6 +3,7 @@
 #include "actors/controller_actor.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
+#include "runtime/shards/node.hpp"
 #include "testkit/model_fleet.hpp"
 #include "testkit/seams.hpp"
 
@@ -39,6 +40,10 @@ public:
     return ignoring_all_but(*this, {[this](const Errand& errand) { errand.run(this); }});
   }
 };
+
+bool is_embedded(const Options& options) {
+  return options.broker_actor || !options.shards.empty();
+}
 
 ConfigMap laid_over(ConfigMap top, const ConfigMap& below) {
   top.insert(below.begin(), below.end());
@@ -207,9 +212,11 @@ bool World::in_touch(Node node) {
 }
 
 void World::add_broker(Node node, BrokerOptions options) {
-  Machine& added =
-      add(node, options.actor ? Machine::Kind::UserBroker : Machine::Kind::ModelBroker);
-  if (options.endpoints.empty() && (!options.actor || !options_.broker_actor)) {
+  const bool hosts_shards = !options.actor && !options_.shards.empty();
+  const bool is_users = options.actor || hosts_shards;
+  Machine& added = add(node, is_users ? Machine::Kind::UserBroker : Machine::Kind::ModelBroker);
+  added.hosts_shards = hosts_shards;
+  if (options.endpoints.empty() && (!is_users || !is_embedded(options_))) {
     options.endpoints = {{"PLAINTEXT", "broker-" + to_string(node), 9092}};
   }
   options.config = laid_over(std::move(options.config), options_.broker_config);
@@ -224,7 +231,7 @@ void World::add_controller(Node node, ControllerOptions options) {
     }
     options.settings[key] = value;
   }
-  if (!options.endpoints && !options_.broker_actor) {
+  if (!options.endpoints && !is_embedded(options_)) {
     options.endpoints = {{{"PLAINTEXT", "controller-" + to_string(node), 9092}}};
   }
   options.settings.emplace("zookeeper.session.timeout.ms",
@@ -277,17 +284,39 @@ void World::start_controller(Machine& machine) {
 void World::start_user_broker(Machine& machine) {
   const Node node = machine.life->node;
   const BrokerOptions& options = machine.broker_options;
-  HostSetup setup{.broker = {.id = node.id(),
-                             .endpoints = options.endpoints,
-                             .rack = options.rack,
-                             .address = "broker-" + to_string(node)},
-                  .session_timeout = options_.session_timeout,
-                  .dial = call_seams(*this, machine.life),
-                  .log = logger(node),
-                  .now = [this] { return time_of_day(); }};
+  HostSetup setup{
+      .broker = {.id = node.id(),
+                 .endpoints = options.endpoints,
+                 .rack = options.rack,
+                 .address = fmt::format("{}broker-{}", machine.hosts_shards ? node_scheme : "",
+                                        node.id())},
+      .session_timeout = options_.session_timeout,
+      .dial = call_seams(*this, machine.life),
+      .log = logger(node),
+      .now = [this] { return time_of_day(); },
+      .unresponsive_limit = options_.unresponsive_limit};
   machine.life->stopped = true; // And stays so if the factory throws.
-  machine.hosted = spawn_broker(scheduler_.system(), std::move(setup),
-                                spawn_store_seam(*this, machine.life), options.actor);
+  const StoreActor store = spawn_store_seam(*this, machine.life);
+  BrokerFactory factory = options.actor;
+  if (machine.hosts_shards) {
+    const shard::NodeSetup shards{options_.shards,
+                                  options_.handover_timeout,
+                                  store,
+                                  machine.embedding.directory,
+                                  line_seams(*this, machine.life),
+                                  setup.log};
+    if (const Error error = check(shards)) {
+      throw Failure(error.message);
+    }
+    factory = [shards](caf::actor_system& system, const BrokerContext& context) {
+      return shard::spawn_node(system, shards, context);
+    };
+    setup.on_end = [life = machine.life] {
+      life->stopped = true;
+      hang_up(*life);
+    };
+  }
+  machine.hosted = spawn_broker(scheduler_.system(), std::move(setup), store, factory);
   machine.life->stopped = false;
 }
 
@@ -309,7 +338,9 @@ void World::crash(Node node, Cluster::Session session) {
   if (std::exchange(life->over, true)) {
     throw Failure(fmt::format("node {} has crashed already", to_string(node)));
   }
+  hang_up(*life);
   scheduler_.kill(node);
+  crashing.embedding = {};
   // What it has sent may still arrive, unless it was cut off.
   const Reachability reach = network_.reach(node);
   network_.lose_if([&](const Packet& packet) {
@@ -338,6 +369,10 @@ void World::stop(Node node) {
     });
     break;
   case Machine::Kind::UserBroker:
+    if (stopping.hosts_shards) {
+      compat::post(caf::actor_cast<caf::actor>(stopping.hosted.actor), shard::Leave{});
+      break;
+    }
     stopping.life->stopped = true;
     caf::anon_send_exit(stopping.hosted.host, caf::exit_reason::user_shutdown);
     break;

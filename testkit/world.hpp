@@ -3,7 +3,9 @@
 
 #include "actors/controller/setup.hpp"
 #include "messages/protocols.hpp"
+#include "runtime/embed/admin_actor.hpp"
 #include "runtime/embed/broker_host.hpp"
+#include "runtime/shards/directory.hpp"
 #include "runtime/store/memory_ensemble.hpp"
 #include "testkit/event_log.hpp"
 #include "testkit/network.hpp"
@@ -18,6 +20,7 @@ namespace regent::testkit {
 
 class Exchange;
 class ModelFleet;
+class Wire;
 
 /// Work for the actor that stands for the test, which alone can make a request on its behalf.
 struct Errand {
@@ -33,6 +36,15 @@ struct Life {
   std::vector<store::SessionId> sessions;
   /// The requests that it has not answered yet, which fail with it.
   std::vector<std::shared_ptr<Exchange>> serving;
+  /// The shards' connections that have an end here.
+  std::vector<std::weak_ptr<Wire>> wires;
+};
+
+/// What an EmbeddedCluster is to a process. The actors are spawned when they are asked for.
+struct Embedding {
+  std::shared_ptr<shard::Directory> directory = std::make_shared<shard::Directory>();
+  WholeAdmin admin;
+  caf::actor courier;
 };
 using LifePtr = std::shared_ptr<Life>;
 
@@ -50,6 +62,8 @@ struct Machine {
 
   BrokerOptions broker_options;
   HostedBroker hosted;
+  bool hosts_shards = false;
+  Embedding embedding;
 
   [[nodiscard]] bool running() const { return !life->over && !life->stopped; }
 };

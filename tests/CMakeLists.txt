@@ -80,6 +80,8 @@ foreach(library IN ITEMS regent regent_logic)
 endforeach()
 
 add_dependencies(test_modules custom_controller)
+add_dependencies(test_shards job_scheduler)
+target_link_libraries(test_shards PRIVATE store_node)
 
 # These drive the program itself, or install it.
 foreach(suite IN ITEMS daemon differential ensemble hand_back kafka limits monitor package scenarios

@@ -4,6 +4,7 @@
 #include "messages/broker_list.hpp"
 #include "messages/overloaded.hpp"
 #include "messages/znodes/paths.hpp"
+#include "runtime/embed/actor_support.hpp"
 #include "runtime/store/memory_store.hpp"
 #include "runtime/surroundings.hpp"
 
@@ -18,6 +19,7 @@ struct Rig::Counters {
   std::atomic<std::size_t> store_bytes;
   std::atomic<std::size_t> control_requests;
   std::atomic<std::size_t> control_entries;
+  std::atomic<std::size_t> unanswered;
   /// In the latest UpdateMetadata to reach the broker with the highest id, which never fails.
   std::atomic<std::size_t> brokers_announced;
 
@@ -55,11 +57,35 @@ struct Rig::Counters {
             },
             [](const DescribeBroker&) { return BrokerConfig(); }};
   }
+
+  /// For an actor that has died it acknowledges, or the benchmark could not end to say so.
+  static BrokerLink::behavior_type pass_on(BrokerLink::pointer self,
+                                           const std::shared_ptr<Counters>& counters, bool witness,
+                                           const BrokerActor& actor, BrokerEpoch epoch) {
+    compat::send(self, actor, RegistrationChange{RegistrationChange::State::Held, epoch});
+    return {[=](Delivery& delivery) {
+              const embed::Answer<ControlResponse> answer(self);
+              const auto pass = [&](auto& request) {
+                compat::ask(
+                    self, actor, std::move(request),
+                    [answer](ControlResponse& response) { answer(std::move(response)); },
+                    [answer, counters](const caf::error&) {
+                      ++counters->unanswered;
+                      answer({});
+                    });
+              };
+              counters->count(delivery.request, witness);
+              std::visit(pass, delivery.request);
+              return answer.later();
+            },
+            [](const DescribeBroker&) { return BrokerConfig(); }};
+  }
 };
 
 Rig::Rig(caf::actor_system& system, const Options& options)
-    : counters_(std::make_shared<Counters>()), brokers_(options.brokers),
-      has_modules_(!options.modules.empty()) {
+    : counters_(std::make_shared<Counters>()),
+      own_brokers_(std::make_shared<OwnBrokers>(system, options.broker_actor)),
+      brokers_(options.brokers), has_modules_(!options.modules.empty()) {
   ensemble_->observe([counters = counters_](store::SessionId, const store::Multi& multi) {
     counters->count(multi);
   });
@@ -84,7 +110,11 @@ Rig::Rig(caf::actor_system& system, const Options& options)
   const BrokerId witness{options.brokers};
   controller_ = Owned(spawn_controller(
       system, std::move(setup), spawn_memory_store(system, ensemble_),
-      [counters = counters_, witness](caf::actor_system& host, const BrokerInfo& broker) {
+      [counters = counters_, own = own_brokers_, witness](caf::actor_system& host,
+                                                          const BrokerInfo& broker) {
+        if (const BrokerActor actor = own->find(broker.id)) {
+          return host.spawn(Counters::pass_on, counters, broker.id == witness, actor, broker.epoch);
+        }
         return host.spawn(Counters::acknowledge, counters, broker.id == witness);
       }));
   if (const Error refusal = elected->get_future().get()) {
@@ -105,6 +135,9 @@ void Rig::submit(Calls::Request request, std::function<void(Reply)> on_reply) {
 }
 
 void Rig::start_broker(BrokerId broker) {
+  if (!own_brokers_->start(broker)) {
+    throw SetUpFailed({ErrorCode::InvalidConfig, "the brokers' factory gave no actor"});
+  }
   const store::SessionId session = sessions_[broker] = ensemble_->open_session();
   ensemble_->multi(
       session, {{store::Op::create_ephemeral(
@@ -117,6 +150,7 @@ void Rig::fail_broker(BrokerId broker) {
   stopping_.reset();
   ensemble_->close_session(sessions_.extract(broker).mapped());
   await_brokers();
+  own_brokers_->stop(broker);
 }
 
 void Rig::await_brokers() {
@@ -126,6 +160,10 @@ void Rig::await_brokers() {
   }
   // A request for nothing is still answered only when all brokers have caught up.
   call(ElectLeaders{.partitions = std::vector<TopicPartition>()});
+  if (counters_->unanswered > 0) {
+    throw SetUpFailed(
+        {ErrorCode::BrokerNotAvailable, "a broker's actor has died, or refused a request"});
+  }
 }
 
 AlterPartition Rig::proposal(const PartitionState& state, BrokerList isr) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "benchmarks/events/bench.hpp"
+#include "benchmarks/events/own_brokers.hpp"
 #include "benchmarks/events/stopwatch.hpp"
 #include "messages/owned.hpp"
 #include "messages/protocols.hpp"
@@ -63,6 +64,7 @@ private:
 
   std::shared_ptr<Counters> counters_;
   std::shared_ptr<Stopwatch> stopwatch_ = std::make_shared<Stopwatch>();
+  std::shared_ptr<OwnBrokers> own_brokers_;
   std::int32_t brokers_;
   bool has_modules_;
   MemoryEnsemblePtr ensemble_ = std::make_shared<MemoryEnsemble>();

@@ -14,10 +14,10 @@ if(REGENT_GIT_URL)
   FetchContent_Declare(regent GIT_REPOSITORY ${REGENT_GIT_URL} GIT_TAG ${REGENT_GIT_TAG})
   FetchContent_MakeAvailable(regent)
 elseif(NOT TARGET regent::regent)
-  find_package(regent 0.1 REQUIRED)
+  find_package(regent 0.2 REQUIRED)
 endif()
 
-add_library(store_node STATIC node.cpp)
+add_library(store_node STATIC store.cpp)
 target_include_directories(store_node PUBLIC .)
 target_link_libraries(store_node PUBLIC regent::regent)
 

@@ -1,78 +1,51 @@
-// One node of a sharded, replicated key-value store. Regent says who leads each shard and who is in
-// sync; the nodes do the rest among themselves.
+// A sharded, replicated key-value store. Regent says who leads each shard; its actors copy the
+// data.
 #pragma once
 
-#include <regent/broker.hpp>
+#include <regent/shards.hpp>
 
-#include <cstdint>
 #include <map>
-#include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 
 namespace kv {
 
-/// A shard is a partition of this topic.
-inline constexpr const char* topic = "kv";
-
 using Table = std::map<std::string, std::string>;
 
-/// Reads a key, after setting it if there is a value. Only the shard's leader serves it.
+/// Answers with the key's value, after setting it unless `value` is empty.
 struct Access {
-  regent::PartitionId shard;
-  std::string key;
-  std::optional<std::string> value{};
-};
+  using Response = std::string;
+  static constexpr bool repeatable = true;
 
-/// An Error means: find the leader and ask again. A write that failed may yet take effect.
-using Value = regent::Result<std::optional<std::string>>;
+  std::string key;
+  std::string value{};
+  friend auto inspect(auto& f, Access& x) { return regent::compat::fields(f, x.key, x.value); }
+};
 
 /// A leader's whole shard, for a follower. A larger store would send a log instead.
-struct Replicate {
-  regent::PartitionId shard;
-  regent::TopicId topic_id;
-  regent::LeaderEpoch leader_epoch;
-  /// Rises within a leader epoch.
-  std::int64_t round = 0;
+struct Copy {
+  using Response = bool;
+
   Table table;
+  friend auto inspect(auto& f, Copy& x) { return regent::compat::fields(f, x.table); }
 };
 
-struct Replicated {
-  bool accepted = false;
-};
-
-} // namespace kv
-
-REGENT_MESSAGE(kv::Access)
-REGENT_MESSAGE(kv::Value)
-REGENT_MESSAGE(kv::Replicate)
-REGENT_MESSAGE(kv::Replicated)
-
-namespace kv {
-
-using Node = regent::BrokerActorWith<Value(Access), Replicated(Replicate)>;
-
-/// Stands for the machines that the nodes run on: a network on which an address leads to a node,
-/// and for each node a disk that outlasts it. It must outlive the nodes.
-class Site {
+/// Stands for the nodes' disks, which outlast actors and restarts.
+class Disks {
 public:
-  /// A regent::BrokerFactory.
-  Node start_node(caf::actor_system& system, const regent::BrokerContext& context);
-
-  /// Null if nothing has listened there.
-  [[nodiscard]] Node connect(const std::string& address) const;
-
-  /// Empties the shard if what the disk has of it is of an earlier topic of the same name.
-  void open(regent::BrokerId node, regent::PartitionId shard, const regent::TopicId& topic_id);
-  [[nodiscard]] Table load(regent::BrokerId node, regent::PartitionId shard) const;
-  void save(regent::BrokerId node, regent::PartitionId shard, Table table);
+  virtual ~Disks() = default;
+  [[nodiscard]] virtual Table load(const regent::ShardContext& place);
+  virtual void save(const regent::ShardContext& place, const Table& table);
 
 private:
-  mutable std::mutex mutex_;
-  std::map<std::string, caf::actor_addr> nodes_;
-  std::map<std::pair<regent::BrokerId, regent::PartitionId>, Table> disks_;
-  std::map<std::pair<regent::BrokerId, regent::PartitionId>, regent::TopicId> topic_ids_;
+  std::mutex mutex_;
+  std::map<std::pair<regent::BrokerId, regent::TopicPartition>, Table> tables_;
 };
 
+/// For the topic "kv". The disks must outlive the nodes.
+[[nodiscard]] regent::Shards store(Disks& disks);
+
 } // namespace kv
+
+REGENT_ROUTED_MESSAGE(kv::Access)
+REGENT_ROUTED_MESSAGE(kv::Copy)

@@ -27,6 +27,15 @@ template <class Handle, class State, class... Args>
   return system.spawn(start, std::move(args)...);
 }
 
+/// The same for an actor that must be a plain caf::event_based_actor.
+template <class State, class... Args>
+[[nodiscard]] caf::actor spawn_untyped(caf::actor_system& system, Args... args) {
+  const auto start = [](caf::stateful_actor<Slot<State>>* self, const Args&... given) {
+    return compat::state(self).value.emplace(self, given...).behavior();
+  };
+  return system.spawn(start, std::move(args)...);
+}
+
 /// A caller's time limit, cut to what the wire and the clock's arithmetic can hold.
 [[nodiscard]] inline std::chrono::milliseconds bounded(std::chrono::milliseconds limit) {
   return std::clamp<std::chrono::milliseconds>(limit, {}, std::chrono::days{20});

@@ -10,9 +10,11 @@ namespace regent::embed {
 struct AttachActor {
   BrokerActor actor;
 };
+struct Overdue {};
 } // namespace regent::embed
 
 REGENT_MESSAGE(regent::embed::AttachActor)
+REGENT_MESSAGE(regent::embed::Overdue)
 
 namespace regent::embed {
 namespace {
@@ -22,7 +24,7 @@ public:
   using Handle = compat::Actor<ControlResponse(Delivery), BrokerConfig(DescribeBroker),
                                Result<ProposeIsr::Response>(ProposeIsr),
                                Result<PrepareShutdown::Response>(PrepareShutdown),
-                               void(RegistrationChange), void(AttachActor)>;
+                               void(RegistrationChange), void(AttachActor), void(Overdue)>;
 
   Host(Handle::pointer self, HostSetup setup, const StoreActor& store)
       : self_(self), setup_(std::move(setup)), store_(store),
@@ -60,6 +62,10 @@ public:
               registrar_ = Owned(spawn_registrar(self_->system(), setup_, *store_, Handle(self_)));
               end_with(self_, *actor_);
               end_with(self_, *registrar_);
+            },
+            [this](Overdue) {
+              timer_set_ = false;
+              watch_actor();
             }};
   }
 
@@ -100,8 +106,50 @@ private:
       incoming.answer({ErrorCode::StaleBrokerEpoch});
     } else {
       controller_epoch_ = header.controller_epoch;
-      std::visit([&](auto& request) { relay(self_, *actor_, std::move(request), incoming.answer); },
+      std::visit([&](auto& request) { pass(std::move(request), incoming.answer); },
                  incoming.request);
+    }
+  }
+
+  template <class Request>
+  void pass(Request request, const Answer<ControlResponse>& answer) {
+    if (unanswered_++ == 0) {
+      silent_since_ = self_->clock().now();
+      watch_actor();
+    }
+    compat::ask(
+        self_, *actor_, std::move(request),
+        [this, answer](ControlResponse& response) {
+          on_heard();
+          answer(std::move(response));
+        },
+        [this](const caf::error&) { on_heard(); });
+  }
+
+  void on_heard() {
+    --unanswered_;
+    silent_since_ = self_->clock().now();
+    if (std::exchange(withdrawn_, false)) {
+      compat::send(self_, *registrar_, Withdraw{});
+      watch_actor();
+    }
+  }
+
+  void watch_actor() {
+    const auto limit = setup_.unresponsive_limit;
+    if (!limit || unanswered_ == 0 || timer_set_ || withdrawn_) {
+      return;
+    }
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(silent_since_ + bounded(*limit) -
+                                                                   self_->clock().now());
+    timer_set_ = left.count() > 0;
+    withdrawn_ = !timer_set_;
+    if (timer_set_) {
+      compat::send_after(self_, left, Handle(self_), Overdue{});
+    } else {
+      compat::send(
+          self_, *registrar_,
+          Withdraw{fmt::format("its actor has answered no request for {} ms", limit->count())});
     }
   }
 
@@ -133,6 +181,11 @@ private:
   BrokerEpoch epoch_ = unknown_broker_epoch;
   ControllerEpoch controller_epoch_{-1};
   std::optional<Incoming> early_;
+
+  std::size_t unanswered_ = 0;
+  caf::actor_clock::time_point silent_since_;
+  bool timer_set_ = false;
+  bool withdrawn_ = false;
 };
 
 class LocalLink {

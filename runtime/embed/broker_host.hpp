@@ -27,6 +27,8 @@ struct HostSetup {
   std::function<znodes::Timestamp()> now;
   /// Optional. Called on the host's actor as it ends, before the registration does.
   std::function<void()> on_end;
+  /// As in EmbeddedBrokerOptions.
+  std::optional<std::chrono::milliseconds> unresponsive_limit;
 };
 
 /// An exit message to either actor ends both, and the store with its session.

@@ -2,6 +2,9 @@
 
 #include "messages/thrown_by.hpp"
 #include "runtime/network/tcp_link.hpp"
+#include "runtime/shards/courier.hpp"
+#include "runtime/shards/lines.hpp"
+#include "runtime/shards/tcp_lines.hpp"
 #include "runtime/store/memory_store.hpp"
 #include "runtime/store/zookeeper_store.hpp"
 
@@ -58,6 +61,7 @@ EmbeddedCluster::Impl::Impl(caf::actor_system& actors, ClusterOptions given)
 }
 
 EmbeddedCluster::Impl::~Impl() {
+  courier = {};
   admin = {};
   if (reactor) {
     reactor->stop();
@@ -90,6 +94,22 @@ ControllerDialer EmbeddedCluster::Impl::dialer() const {
   };
 }
 
+shard::Dialer EmbeddedCluster::Impl::shard_dialer() const {
+  if (!in_memory()) {
+    return shard::tcp_dialer(reactor);
+  }
+  return [roster = roster](const BrokerInfo& broker, shard::Caller caller) -> shard::Line {
+    const caf::actor_addr node = roster->find<caf::actor>(broker.id).address();
+    return [node, caller = std::move(caller)](shard::Letters letters) {
+      if (const auto actor = caf::actor_cast<caf::actor>(node)) {
+        compat::post(actor, shard::Mail{std::move(letters), caller.on_letters});
+      } else {
+        caller.on_break("it is not running");
+      }
+    };
+  };
+}
+
 EmbeddedCluster::EmbeddedCluster(caf::actor_system& system, ClusterOptions options)
     : impl_(std::make_shared<Impl>(system, std::move(options))) {}
 
@@ -103,6 +123,16 @@ Admin EmbeddedCluster::admin() const {
                                     system, {cluster.spawn_store(), true, cluster.dialer()})));
   });
   return {*cluster.admin, *cluster.admin, impl_};
+}
+
+Router EmbeddedCluster::router(std::string topic, RouterOptions options) const {
+  Impl& cluster = *impl_;
+  std::call_once(cluster.courier_spawned, [&] {
+    cluster.courier =
+        Owned(shard::spawn_courier(*cluster.system, cluster.shard_dialer(), admin().actor()));
+  });
+  return shard::Sender::router(*cluster.courier, *cluster.directory, std::move(topic), options,
+                               impl_);
 }
 
 } // namespace regent

@@ -6,6 +6,8 @@
 #include "runtime/embed/controller_client.hpp"
 #include "runtime/embed/roster.hpp"
 #include "runtime/network/reactor.hpp"
+#include "runtime/shards/directory.hpp"
+#include "runtime/shards/letter.hpp"
 #include "runtime/store/memory_ensemble.hpp"
 
 #include <regent/regent.hpp>
@@ -22,6 +24,7 @@ struct EmbeddedCluster::Impl {
   /// A new client of the cluster's store.
   [[nodiscard]] StoreActor spawn_store() const;
   [[nodiscard]] ControllerDialer dialer() const;
+  [[nodiscard]] shard::Dialer shard_dialer() const;
 
   caf::actor_system* system;
   /// Its log is never null.
@@ -36,6 +39,9 @@ struct EmbeddedCluster::Impl {
   /// It has a session of its own, so it is spawned only when asked for.
   std::once_flag admin_spawned;
   Owned<WholeAdmin> admin;
+  std::once_flag courier_spawned;
+  Owned<caf::actor> courier;
+  std::shared_ptr<shard::Directory> directory = std::make_shared<shard::Directory>();
 };
 
 namespace embed {

@@ -4,6 +4,9 @@
 #include "runtime/embed/broker_server.hpp"
 #include "runtime/embed/cluster.hpp"
 #include "runtime/listeners.hpp"
+#include "runtime/shards/lines.hpp"
+#include "runtime/shards/node.hpp"
+#include "runtime/shards/tcp_lines.hpp"
 #include "runtime/surroundings.hpp"
 
 namespace regent {
@@ -65,6 +68,10 @@ struct EmbeddedBroker::Impl {
     if (!host) {
       return;
     }
+    if (time_to_leave) {
+      compat::post(caf::actor_cast<caf::actor>(hosted.actor), shard::Leave{});
+      embed::wait_for_end(hosted.actor, *time_to_leave);
+    }
     caf::anon_send_exit(host, caf::exit_reason::user_shutdown);
     if (!embed::wait_for_end(host, embed::stop_limit) ||
         (hosted.actor && !embed::wait_for_end(hosted.actor, embed::stop_limit))) {
@@ -76,6 +83,9 @@ struct EmbeddedBroker::Impl {
   std::shared_ptr<EmbeddedCluster::Impl> cluster;
   HostedBroker hosted;
   BrokerHost host;
+  /// A node's.
+  std::optional<std::chrono::milliseconds> time_to_leave;
+  std::unique_ptr<shard::Port> port;
 };
 
 EmbeddedBroker::EmbeddedBroker(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -99,12 +109,15 @@ void EmbeddedBroker::stop() {
   impl_.reset();
 }
 
-Result<EmbeddedBroker> EmbeddedCluster::start_broker(EmbeddedBrokerOptions options,
-                                                     const BrokerFactory& factory) const {
-  if (!factory) {
-    return failure(ErrorCode::InvalidConfig, "broker {} has no factory for its actor", options.id);
-  }
-  auto claim = impl_->fault ? impl_->fault : impl_->roster->claim(options.id);
+namespace {
+
+using StoreUser =
+    std::function<BrokerActor(caf::actor_system&, const BrokerContext&, const StoreActor&)>;
+
+Result<std::unique_ptr<EmbeddedBroker::Impl>>
+launch(const std::shared_ptr<EmbeddedCluster::Impl>& cluster, EmbeddedBrokerOptions options,
+       const StoreUser& factory) {
+  auto claim = cluster->fault ? cluster->fault : cluster->roster->claim(options.id);
   if (!claim) {
     return claim.error();
   }
@@ -115,9 +128,13 @@ Result<EmbeddedBroker> EmbeddedCluster::start_broker(EmbeddedBrokerOptions optio
   if (Error error = check_labels(broker)) {
     return error;
   }
+  if (options.unresponsive_limit && options.unresponsive_limit->count() <= 0) {
+    return failure(ErrorCode::InvalidConfig,
+                   "the unresponsive limit of broker {} must be above zero", options.id);
+  }
   Berth berth{*std::move(claim)};
-  if (!impl_->in_memory()) {
-    auto server = open_listeners(*impl_, options.listen, broker);
+  if (!cluster->in_memory()) {
+    auto server = open_listeners(*cluster, options.listen, broker);
     if (!server) {
       return server.error();
     }
@@ -126,13 +143,15 @@ Result<EmbeddedBroker> EmbeddedCluster::start_broker(EmbeddedBrokerOptions optio
 
   const auto held = std::make_shared<Berth>(berth);
   HostSetup setup{.broker = std::move(broker),
-                  .session_timeout = impl_->options.session_timeout,
-                  .dial = impl_->dialer(),
-                  .log = impl_->options.log,
+                  .session_timeout = cluster->options.session_timeout,
+                  .dial = cluster->dialer(),
+                  .log = cluster->options.log,
                   .now = time_of_day,
-                  .on_end = [held] { *held = {}; }};
+                  .on_end = [held] { *held = {}; },
+                  .unresponsive_limit = options.unresponsive_limit};
   // However this call ends, the id and the ports are free again by then unless the broker runs.
-  auto running = std::make_unique<EmbeddedBroker::Impl>(impl_);
+  auto running = std::make_unique<EmbeddedBroker::Impl>(cluster);
+  const StoreActor store = cluster->spawn_store();
   // The host registers once the factory has returned, and must be within reach by then.
   const auto connect_and_spawn = [&](caf::actor_system& system, const BrokerContext& context) {
     running->host = context.host;
@@ -140,16 +159,88 @@ Result<EmbeddedBroker> EmbeddedCluster::start_broker(EmbeddedBrokerOptions optio
     if (berth.server) {
       berth.server->serve(system, link);
     } else {
-      impl_->roster->enter(options.id, link);
+      cluster->roster->enter(options.id, link);
     }
-    return factory(system, context);
+    return factory(system, context, store);
   };
-  running->hosted =
-      spawn_broker(*impl_->system, std::move(setup), impl_->spawn_store(), connect_and_spawn);
+  running->hosted = spawn_broker(*cluster->system, std::move(setup), store, connect_and_spawn);
   if (!running->hosted.actor) {
     return failure(ErrorCode::InvalidConfig, "the factory of broker {} gave no actor", options.id);
   }
-  return EmbeddedBroker(std::move(running));
+  return running;
+}
+
+/// Binds a node's port for letters, and gives its address.
+Result<std::string> open_port(const EmbeddedCluster::Impl& cluster, const NodeOptions& options,
+                              std::unique_ptr<shard::Port>& port) {
+  if (cluster.in_memory() || cluster.fault) {
+    return fmt::format("{}memory", node_scheme);
+  }
+  const auto listeners = resolve_listeners(options.listen.listeners, options.listen.advertised,
+                                           PortZero::MeansAnyFree);
+  if (!listeners) {
+    return listeners.error();
+  }
+  const std::string& host = listeners->bound.front().host;
+  auto acceptor = network::Acceptor::bind(*cluster.reactor, host, options.shard_port);
+  if (!acceptor) {
+    return failure(acceptor.error().code, "cannot listen for shards on {}:{}: {}", host,
+                   options.shard_port, acceptor.error().message);
+  }
+  const std::uint16_t bound = acceptor->port();
+  port = std::make_unique<shard::Port>(cluster.reactor, cluster.options.log, *std::move(acceptor));
+  return fmt::format("{}{:x}@{}:{}", node_scheme, fresh_seed(), listeners->advertised.front().host,
+                     bound);
+}
+
+} // namespace
+
+Result<EmbeddedBroker> EmbeddedCluster::start_broker(EmbeddedBrokerOptions options,
+                                                     const BrokerFactory& factory) const {
+  if (!factory) {
+    return failure(ErrorCode::InvalidConfig, "broker {} has no factory for its actor", options.id);
+  }
+  auto running = launch(impl_, std::move(options),
+                        [&](caf::actor_system& system, const BrokerContext& context,
+                            const StoreActor&) { return factory(system, context); });
+  if (!running) {
+    return running.error();
+  }
+  return EmbeddedBroker(*std::move(running));
+}
+
+Result<EmbeddedBroker> EmbeddedCluster::start_node(NodeOptions options) const {
+  shard::NodeSetup setup{std::move(options.shards), options.handover_timeout, {},
+                         impl_->directory,          impl_->shard_dialer(),    impl_->options.log};
+  if (Error error = check(setup)) {
+    return error;
+  }
+  std::unique_ptr<shard::Port> port;
+  const auto address = open_port(*impl_, options, port);
+  if (!address) {
+    return address.error();
+  }
+  const auto spawn = [&](caf::actor_system& system, const BrokerContext& context,
+                         const StoreActor& store) {
+    setup.store = store;
+    BrokerActor actor = shard::spawn_node(system, setup, context);
+    const auto node = caf::actor_cast<caf::actor>(actor);
+    if (port) {
+      port->serve(*address, [node](shard::Mail mail) { compat::post(node, std::move(mail)); });
+    } else {
+      impl_->roster->enter(context.id, node);
+    }
+    return actor;
+  };
+  auto running = launch(
+      impl_, {options.id, *address, options.rack, options.listen, options.unresponsive_limit},
+      spawn);
+  if (!running) {
+    return running.error();
+  }
+  (*running)->port = std::move(port);
+  (*running)->time_to_leave = 2 * options.handover_timeout + embed::stop_limit;
+  return EmbeddedBroker(*std::move(running));
 }
 
 } // namespace regent

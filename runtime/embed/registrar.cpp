@@ -8,9 +8,11 @@
 
 namespace regent::embed {
 struct RegistrarTick {};
+struct GiveUp {};
 } // namespace regent::embed
 
 REGENT_MESSAGE(regent::embed::RegistrarTick)
+REGENT_MESSAGE(regent::embed::GiveUp)
 
 namespace regent::embed {
 namespace {
@@ -22,8 +24,8 @@ constexpr std::array registration_parents{"/brokers", paths::brokers};
 /// session and the reply to a write each lead to another look, so a lost reply needs no care.
 class Registrar {
 public:
-  using Handle =
-      compat::Actor<void(store::WatchFired), void(store::SessionExpired), void(RegistrarTick)>;
+  using Handle = compat::Actor<void(store::WatchFired), void(store::SessionExpired),
+                               void(RegistrarTick), void(Withdraw), void(GiveUp)>;
 
   Registrar(Handle::pointer self, HostSetup setup, StoreActor store, RegistrationObserver observer)
       : self_(self), setup_(std::move(setup)), store_(std::move(store)),
@@ -36,7 +38,9 @@ public:
   Handle::behavior_type behavior() {
     return {[this](const store::WatchFired&) { look(); },
             [this](store::SessionExpired expired) { on_expiry(expired.session); },
-            [this](RegistrarTick) { tick(); }};
+            [this](RegistrarTick) { tick(); },
+            [this](Withdraw& news) { withdraw(std::move(news.cause)); },
+            [this](GiveUp) { open_session(); }};
   }
 
 private:
@@ -58,6 +62,17 @@ private:
       session_ = opened.session;
       look();
     });
+  }
+
+  /// The session goes a moment after the notice, so that what can still stop does so first.
+  void withdraw(std::string cause) {
+    withdrawn_ = !cause.empty();
+    if (withdrawn_ && session_) {
+      report(State::Lost, std::move(cause));
+      session_.reset();
+      compat::send_after(self_, std::chrono::seconds(1), Handle(self_), GiveUp{});
+    }
+    look();
   }
 
   /// A failed read shows it as well as the notice, which may have come before its session was
@@ -93,7 +108,7 @@ private:
       look_again_ = true;
       return;
     }
-    if (!session_) {
+    if (!session_ || withdrawn_) {
       return;
     }
     using Kind = store::Read::Kind;
@@ -212,6 +227,7 @@ private:
   Time confirmed_;
   bool busy_ = false;
   bool look_again_ = false;
+  bool withdrawn_ = false;
 };
 
 } // namespace

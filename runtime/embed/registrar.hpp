@@ -6,8 +6,19 @@
 
 namespace regent::embed {
 
+/// With a cause, ends the registration. Without, lets it be made again.
+struct Withdraw {
+  std::string cause;
+};
+
+} // namespace regent::embed
+
+REGENT_MESSAGE(regent::embed::Withdraw)
+
+namespace regent::embed {
+
 using RegistrationObserver = compat::Actor<void(RegistrationChange)>;
-using RegistrarActor = store::Watcher;
+using RegistrarActor = compat::Actor<void(Withdraw)>;
 
 /// It opens the store's sessions, and ends if the store does.
 [[nodiscard]] RegistrarActor spawn_registrar(caf::actor_system& system, HostSetup setup,

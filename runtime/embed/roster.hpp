@@ -8,13 +8,15 @@
 #include <memory>
 #include <mutex>
 #include <variant>
+#include <vector>
 
 namespace regent::embed {
 
 /// Keeps their ids apart, and in memory stands in for the network. Any thread may use it.
 class Roster : public std::enable_shared_from_this<Roster> {
 public:
-  using Member = std::variant<std::monostate, BrokerLink, CallHandler>;
+  /// A node is a broker, and has an actor that takes letters too.
+  using Member = std::variant<BrokerLink, CallHandler, caf::actor>;
   /// The id is free again when the last copy goes.
   using Claim = std::shared_ptr<void>;
 
@@ -33,7 +35,7 @@ public:
   /// For the holder of a claim.
   void enter(BrokerId id, Member member) {
     const std::scoped_lock lock(mutex_);
-    members_.at(id) = std::move(member);
+    members_.at(id).push_back(std::move(member));
   }
 
   /// Null unless a member of that kind has the id.
@@ -41,20 +43,24 @@ public:
   [[nodiscard]] Handle find(BrokerId id) const {
     const std::scoped_lock lock(mutex_);
     const auto found = members_.find(id);
-    const Handle* handle = found != members_.end() ? std::get_if<Handle>(&found->second) : nullptr;
-    return handle != nullptr ? *handle : Handle{};
+    for (const Member& member : found != members_.end() ? found->second : std::vector<Member>()) {
+      if (const auto* handle = std::get_if<Handle>(&member)) {
+        return *handle;
+      }
+    }
+    return {};
   }
 
 private:
   void release(BrokerId id) {
     // The handle goes after the lock, since an actor can end with its last handle.
-    std::map<BrokerId, Member>::node_type released;
+    std::map<BrokerId, std::vector<Member>>::node_type released;
     const std::scoped_lock lock(mutex_);
     released = members_.extract(id);
   }
 
   mutable std::mutex mutex_;
-  std::map<BrokerId, Member> members_;
+  std::map<BrokerId, std::vector<Member>> members_;
 };
 
 } // namespace regent::embed

@@ -194,6 +194,25 @@ bool hold_messages(Scene& scene) {
   return true;
 }
 
+bool cut_two_nodes(Scene& scene) {
+  const Node one = scene.random.pick(scene.shape.brokers);
+  const Node other =
+      scene.random.percent(75) ? scene.random.pick(scene.shape.brokers) : some_controller(scene);
+  const Duration time(scene.random.between(1, 15'000));
+  scene.note("cut {} from {} for {} ms", one.id(), other.id(), time.count());
+  Network& network = scene.world.network();
+  network.set_cut(one, other, one != other);
+  network.after(time, [&network, one, other] { network.set_cut(one, other, false); });
+  return true;
+}
+
+bool break_connections(Scene& scene) {
+  const Node node = scene.random.pick(scene.shape.brokers);
+  scene.note("break the connections of {}", node.id());
+  scene.cluster.hang_up(node);
+  return true;
+}
+
 } // namespace
 
 std::vector<Operation> fault_operations(Scene& scene) {
@@ -214,7 +233,11 @@ std::vector<Operation> fault_operations(Scene& scene) {
     operations.push_back({Family::Always, 12, [&] { return deny_some_znode(scene); }});
     operations.push_back({Family::Always, 12, [&] { return repair_acls(scene); }});
   }
-  if (scene.application.broker_actor) {
+  if (!scene.application.shards.empty()) {
+    operations.push_back({Family::MessageFaults, 8, [&] { return cut_two_nodes(scene); }});
+    operations.push_back({Family::MessageFaults, 8, [&] { return break_connections(scene); }});
+  }
+  if (has_own_brokers(scene.application)) {
     operations.push_back({Family::BrokerFaults, 8, [&] { return prepare_shutdown(scene); }});
   }
   for (const NodeFault& fault : node_faults) {
@@ -229,6 +252,7 @@ std::vector<Operation> fault_operations(Scene& scene) {
 
 void end_faults(Scene& scene) {
   scene.world.network().clear_rules();
+  scene.world.network().mend_all();
   repair_acls(scene);
   for (const Node node : impaired_nodes(scene)) {
     bring_back(scene, node);

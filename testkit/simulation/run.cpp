@@ -25,7 +25,7 @@ Shape draw_shape(Random& random, const Application& application, bool with_appli
   for (int id = 100, last = random.between(100, 102); id <= last; ++id) {
     shape.controllers.emplace_back(id);
   }
-  shape.protocol = application.broker_actor ? newest_protocol : random.pick(protocols);
+  shape.protocol = has_own_brokers(application) ? newest_protocol : random.pick(protocols);
   shape.racks = random.percent(25);
   shape.unclean_by_default = may_be_unclean && random.percent(10);
   shape.unclean_by_operators = may_be_unclean && random.percent(25);
@@ -34,8 +34,26 @@ Shape draw_shape(Random& random, const Application& application, bool with_appli
   // An application's own invariants need not expect them.
   shape.odd_znodes = !with_application && random.percent(30);
   shape.acls = application.always.empty() && application.eventually.empty() &&
-               application.modules.empty() && random.percent(20);
+               application.modules.empty() && application.shards.empty() && random.percent(20);
   return shape;
+}
+
+/// It has no data to copy, so every follower has caught up.
+ShardActorWith<>::behavior_type idle_shard(const std::shared_ptr<Followers>& followers) {
+  return {[followers](const Lead& lead) { *followers = lead.followers; },
+          [](Follow) { return Done{}; },
+          [followers](CatchUp lagging) { followers->caught_up(lagging.follower); },
+          [](StopShard) { return Done{}; }};
+}
+
+std::vector<Shards> shards_of(const Application& application) {
+  std::vector<Shards> all = application.shards;
+  if (!all.empty()) {
+    all.push_back(shards("sim*", [](caf::actor_system& system, const ShardContext&) {
+      return system.spawn(idle_shard, std::make_shared<Followers>());
+    }));
+  }
+  return all;
 }
 
 Options options_for(const Shape& shape, const Application& application, std::uint64_t seed,
@@ -52,17 +70,21 @@ Options options_for(const Shape& shape, const Application& application, std::uin
           .session_timeout = simulated_session_timeout,
           .log_level = traced ? spdlog::level::debug : spdlog::level::err,
           .keep_transcript = traced,
-          .modules = application.modules};
+          .modules = application.modules,
+          .shards = shards_of(application),
+          .handover_timeout = application.handover_timeout};
 }
 
 /// All that a run's operators get wrong is to plan moves for partitions that are going or gone, and
 /// to write partitions without a usable replica, so any other error is a controller's own.
 /// A fault of the application's modules is not: even a sound one's proposal can be refused.
+/// Nor is the death of a shard's actor.
 bool is_own_error(std::string_view log_line, const Application& application) {
   const std::string_view text = log_line.substr(log_line.find(' '));
   return text.starts_with(" error ") &&
          text.find(paths::reassignment_plan) == std::string_view::npos &&
          text.find("has no usable replica") == std::string_view::npos &&
+         !text.starts_with(" error The actor of ") &&
          std::ranges::none_of(application.modules, [&](const Module& module) {
            return text.starts_with(fmt::format(" error module {}: ", module.name));
          });

@@ -1,5 +1,6 @@
 // The rules that hold at every step. Each looks only at what has just happened.
 #include "messages/broker_list.hpp"
+#include "messages/without_data.hpp"
 #include "messages/znodes/paths.hpp"
 #include "testkit/simulation/scene.hpp"
 
@@ -137,7 +138,8 @@ private:
               led_from_isr && !has_repeats(after.isr) && is_subset(after.isr, replicas));
       require("a broker whose shutdown is prepared gets no leadership",
               after.leader == before.leader || !is_prepared(after.leader));
-      if (before.stored() && after.leader != no_leader && !contains(before.isr, after.leader)) {
+      if (before.stored() && after.leader != no_leader && !contains(before.isr, after.leader) &&
+          !has_no_data(change.topic->id)) {
         ++scene_.coverage.unclean_elections;
         ledgers_[change.id] = {after.leader_epoch};
         require("no election is unclean unless that is allowed", may_be_unclean(change));

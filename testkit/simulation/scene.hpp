@@ -91,6 +91,10 @@ struct Scene {
   }
 };
 
+[[nodiscard]] inline bool has_own_brokers(const Application& application) {
+  return application.broker_actor || !application.shards.empty();
+}
+
 /// One thing that can happen to a cluster.
 struct Operation {
   /// A run leaves some families out, so that the others meet undisturbed.

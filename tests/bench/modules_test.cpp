@@ -158,5 +158,32 @@ TEST_CASE("a benchmark that cannot be set up says why") {
   CHECK_THAT(bench::run({.requests = {{"note"}}}).error().message, Contains("has no make"));
 }
 
+BrokerActor::behavior_type counting_broker(BrokerActor::pointer self, std::atomic<int>* roles,
+                                           int dies_after) {
+  return {[=](const LeaderAndIsr& request) {
+            if ((*roles += static_cast<int>(request.partitions.size())) > dies_after) {
+              self->quit();
+            }
+            return ControlResponse();
+          },
+          [](const UpdateMetadata&) { return ControlResponse(); },
+          [](const StopReplica&) { return ControlResponse(); }, [](const RegistrationChange&) {}};
+}
+
+TEST_CASE("a user's actors are the benchmark's brokers, and one that dies ends it with the cause") {
+  std::atomic<int> roles = 0;
+  const auto run_until = [&](int dies_after) {
+    return bench::run({.partitions = 150,
+                       .events = 300,
+                       .runs = 1,
+                       .broker_actor = [&](caf::actor_system& system, const BrokerContext&) {
+                         return system.spawn(counting_broker, &roles, dies_after);
+                       }});
+  };
+  CHECK(row_of(run_until(1'000'000), "elect").events > 0);
+  CHECK(roles.exchange(0) > 3 * 150);
+  CHECK_THAT(run_until(10).error().message, Catch::Contains("actor has died"));
+}
+
 } // namespace
 } // namespace regent

@@ -1,4 +1,4 @@
-// The code of docs/embedding.md.
+// The code of docs/embedding.md and docs/brokers.md.
 #include "tests/support/zookeeper_server.hpp"
 
 #include <regent/regent.hpp>

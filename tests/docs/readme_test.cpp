@@ -1,25 +1,37 @@
 // The program of README.md.
 #include <regent/regent.hpp>
-#include <regent/testkit/cluster.hpp>
 
 #include <catch2/catch.hpp>
 
-TEST_CASE("The README's program") {
-  // Your own policy, in a whole cluster on one thread: brokers 1 to 3, and controllers 100 and 101.
-  const auto last = [](const regent::LeaderQuestion& asked) { return asked.candidates.back(); };
-  regent::testkit::Cluster cluster(
-      {.controllers = 2, .modules = {regent::leader_policy("last", last)}});
-  cluster.create_topic("orders", {{1, 2, 3}});
-  CHECK(cluster.leader("orders", 0) == 3);
-  cluster.crash(100);
-  cluster.crash(3);
-  CHECK(cluster.leader("orders", 0) == 2);
+#include <map>
 
-  // The same controller in your own actor system: in memory, or on ZooKeeper if you name one.
+struct Count {
+  using Response = std::int32_t;
+  std::string word;
+  friend auto inspect(auto& f, Count& x) { return regent::compat::fields(f, x.word); }
+};
+REGENT_ROUTED_MESSAGE(Count)
+
+using Tally = std::map<std::string, std::int32_t>;
+
+// One actor for each shard. Regent starts it, and moves it when its node is lost.
+static regent::OwnerActorWith<Count>::behavior_type counter(const std::shared_ptr<Tally>& tally) {
+  return {[](const regent::Lead&) {}, [](regent::StopShard) { return regent::Done{}; },
+          [tally](const Count& count) { return ++(*tally)[count.word]; }};
+}
+
+TEST_CASE("The README's program") {
   caf::actor_system_config config;
   caf::actor_system system(config);
-  const regent::EmbeddedCluster embedded(system);
-  const auto controller = embedded.start_controller(
-      {.id = regent::BrokerId{100}, .modules = {regent::leader_policy("last", last)}});
-  CHECK(embedded.admin().describe()->controller_id == regent::BrokerId{100});
+  const regent::EmbeddedCluster cluster(system); // In memory, or on ZooKeeper if you name one.
+  const auto controller = cluster.start_controller({.id = regent::BrokerId{100}});
+  const auto counters = regent::shards("words", [](auto& actors, const regent::ShardContext&) {
+    return actors.spawn(counter, std::make_shared<Tally>());
+  });
+  const auto node = cluster.start_node({.id = regent::BrokerId{1}, .shards = {counters}});
+  CHECK_FALSE(cluster.admin().ensure_topic(regent::without_data("words", 64)));
+
+  const regent::Router router = cluster.router("words"); // In this process, or in any other.
+  CHECK(*router.call("hello", Count{"hello"}) == 1);
+  CHECK(*router.call("hello", Count{"hello"}) == 2);
 }

@@ -74,6 +74,17 @@ TEST_CASE("The custom controller builds and runs against an install", "[.slow]")
   CHECK(step({folder / "quarantine_test"}) == "passed\n");
 }
 
+TEST_CASE("The job scheduler builds and runs against an install", "[.slow]") {
+  const TempDir scratch("jobs");
+  step({"cmake", "--install", binary_dir(), "--prefix", scratch / "prefix"});
+  const fs::path folder = scratch / "build";
+  step({"cmake", "-S", scratch / "prefix/share/doc/regent/examples/job_scheduler", "-B", folder,
+        "-G", "Ninja", "-DCMAKE_PREFIX_PATH=" + (scratch / "prefix").string()});
+  build(folder);
+  CHECK_THAT(output_of({folder / "job_scheduler"}, "backup\n"),
+             Catch::StartsWith("backup ran on node "));
+}
+
 TEST_CASE("The example builds and runs with Regent fetched from a git URL", "[.slow]") {
   const TempDir scratch("fetch");
   std::string commit = step({"git", "-C", source_dir(), "rev-parse", "HEAD"});

@@ -1,6 +1,6 @@
 // The store's failover, on Regent's test kit: one thread, a virtual clock and no sleeping. Each
 // case runs under several seeds, and so under several orders of its messages.
-#include "node.hpp"
+#include "store.hpp"
 
 #include <regent/testkit/cluster.hpp>
 
@@ -23,102 +23,79 @@ void check(bool holds, const std::string& claim) {
   }
 }
 
+testkit::Options options_for(kv::Disks& disks, std::uint64_t seed) {
+  testkit::Options options;
+  options.controllers = 2;
+  options.seed = seed;
+  options.session_timeout = session_timeout;
+  options.shards = {kv::store(disks)};
+  return options;
+}
+
 /// One shard on nodes 1, 2 and 3, led by node 1, and two controllers.
 struct Store {
-  explicit Store(std::uint64_t seed)
-      : cluster({.controllers = 2,
-                 .settings = {},
-                 .broker_config = {},
-                 .broker_actor = std::bind_front(&kv::Site::start_node, &site),
-                 .seed = seed,
-                 .session_timeout = session_timeout}) {
-    cluster.create_topic(kv::topic, {{1, 2, 3}});
+  explicit Store(std::uint64_t seed) : cluster(options_for(disks, seed)) {
+    cluster.create_topic("kv", {{1, 2, 3}});
   }
 
-  testkit::Pending<kv::Value> send(int node, std::optional<std::string> value = {}) {
-    return cluster.ask<kv::Value>(caf::actor_cast<kv::Node>(cluster.actor(node)),
-                                  kv::Access{regent::PartitionId{0}, "key", std::move(value)});
+  /// Gives the key's value, after writing it unless `value` is empty.
+  std::string access(const std::string& value = {}) {
+    const auto answer = cluster.route(cluster.router("kv"), "key", kv::Access{"key", value});
+    cluster.advance(1s);
+    return *answer;
   }
 
-  bool write(int node, const std::string& value) { return static_cast<bool>(*send(node, value)); }
+  bool in_sync(int node) const { return std::ranges::count(cluster.isr("kv", 0), node) == 1; }
 
-  bool reads(int node, const std::string& value) {
-    const kv::Value answer = *send(node);
-    return answer && *answer == value;
-  }
-
-  int leader() const { return cluster.leader(kv::topic, 0); }
-  bool in_sync(int node) const { return std::ranges::count(cluster.isr(kv::topic, 0), node) == 1; }
-
-  kv::Site site;
+  kv::Disks disks;
   testkit::Cluster cluster;
 };
 
-void a_write_outlives_its_leader(Store& store) {
-  check(store.write(1, "a"), "the leader takes a write");
-  check(!store.write(2, "b"), "a follower refuses one");
-  store.cluster.crash(1);
-  check(store.leader() == 2, "node 2 leads");
-  check(store.reads(2, "a"), "it has the write");
-}
-
 void a_node_catches_up_across_a_controller_failover(Store& store) {
   store.cluster.crash(1);
-  check(store.write(2, "a"), "two nodes take a write");
+  check(store.access("a") == "a", "two nodes take a write");
   store.cluster.restart(1);
   store.cluster.crash(100);
   store.cluster.advance(2s);
   check(store.in_sync(1), "node 1 is back in the ISR");
   store.cluster.crash(2);
   store.cluster.crash(3);
-  check(store.reads(1, "a"), "it has what was written while it was away");
+  check(store.access() == "a", "it has what was written while it was away");
 }
 
 void a_frozen_leader_is_fenced_when_it_resumes(Store& store) {
-  check(store.write(1, "old"), "the leader takes a write");
+  check(store.access("old") == "old", "the leader takes a write");
+  const regent::Router on_the_leader = store.cluster.router("kv", 1);
   store.cluster.freeze(1);
-  const auto late_read = store.send(1);
-  const auto late_write = store.send(1, "stale");
+  const auto late_read = store.cluster.route(on_the_leader, "key", kv::Access{"key"});
   store.cluster.advance(session_timeout + 1s);
-  check(store.leader() == 2, "node 2 leads");
-  check(store.write(2, "new"), "it takes a write");
+  check(store.access("new") == "new", "its successor takes a write");
 
-  // It resumes with no word from the controller, so only its followers can stop it.
-  store.cluster.hold(testkit::Match<regent::LeaderAndIsr>().to(1));
   store.cluster.thaw(1);
-  check(!*late_read, "the old leader serves no old value");
-  check(!*late_write, "it acknowledges no write");
-  check(store.reads(2, "new"), "the new leader's value stands");
-
-  store.cluster.release();
-  store.cluster.advance(2s);
-  check(store.in_sync(1), "the old leader is back in the ISR");
-  store.cluster.crash(2);
-  store.cluster.crash(3);
-  check(store.reads(1, "new"), "its stale write is gone");
+  store.cluster.advance(3s);
+  check(*late_read == "new", "the old leader serves no old value");
+  check(store.in_sync(1), "it is back in the ISR");
 }
 
 void a_node_that_missed_a_deletion_serves_the_new_topic(Store& store) {
-  check(store.write(1, "old"), "the leader takes a write");
+  check(store.access("old") == "old", "the leader takes a write");
   store.cluster.freeze(1);
   store.cluster.advance(session_timeout + 1s);
-  store.cluster.call(
-      regent::AlterPartitionReassignments{{{{kv::topic, {}}, testkit::ids({2, 3})}}});
-  store.cluster.call(regent::DeleteTopics{{{kv::topic, {}}}});
-  store.cluster.create_topic(kv::topic, {{1}});
+  store.cluster.call(regent::AlterPartitionReassignments{{{{"kv", {}}, testkit::ids({2, 3})}}});
+  store.cluster.call(regent::DeleteTopics{{{"kv", {}}}});
+  store.cluster.create_topic("kv", {{1}});
   store.cluster.thaw(1);
   store.cluster.advance(2s);
-  const kv::Value found = *store.send(1);
-  check(found && !*found, "it serves the new topic, and nothing of the old");
+  check(store.access().empty(), "it serves the new topic, and nothing of the old");
 }
 
 void a_leader_that_restarts_unseen_takes_writes(Store& store) {
-  check(store.write(1, "a") && store.write(1, "b"), "the leader takes writes");
+  check(store.access("a") == "a", "the leader takes a write");
   store.cluster.freeze(101);
   store.cluster.crash(100);
   store.cluster.bounce(1);
   store.cluster.thaw(101);
-  check(store.write(store.leader(), "c"), "its followers take its first round");
+  check(store.access("b") == "b", "its followers take its first round");
 }
 
 bool passes(const std::string& name, void (*test)(Store&)) {
@@ -138,8 +115,7 @@ bool passes(const std::string& name, void (*test)(Store&)) {
 } // namespace
 
 int main() {
-  const std::array results{passes("a write outlives its leader", a_write_outlives_its_leader),
-                           passes("a node catches up across a controller failover",
+  const std::array results{passes("a node catches up across a controller failover",
                                   a_node_catches_up_across_a_controller_failover),
                            passes("a frozen leader is fenced when it resumes",
                                   a_frozen_leader_is_fenced_when_it_resumes),

@@ -8,12 +8,15 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 // CAF_VERSION is no guide: 1.1.0 defines it as an octal number, below that of 0.17.
 #if CAF_MAJOR_VERSION == 0
 
 /// Declares a type that actors exchange within one process. Use it outside any namespace.
 #define REGENT_MESSAGE(type) CAF_ALLOW_UNSAFE_MESSAGE_TYPE(type)
+/// The same for a request or a response that a router carries, which has an `inspect` function.
+#define REGENT_ROUTED_MESSAGE(type)
 
 #else
 
@@ -88,8 +91,9 @@ struct caf::make_type_id_list_helper<Ts...> {
 };
 
 /// Declares a type that actors exchange within one process. Use it outside any namespace.
-#define REGENT_MESSAGE(type)                                                                       \
-  CAF_ALLOW_UNSAFE_MESSAGE_TYPE(type)                                                              \
+#define REGENT_MESSAGE(type) CAF_ALLOW_UNSAFE_MESSAGE_TYPE(type) REGENT_ROUTED_MESSAGE(type)
+/// The same for a request or a response that a router carries, which has an `inspect` function.
+#define REGENT_ROUTED_MESSAGE(type)                                                                \
   template <>                                                                                      \
   struct caf::type_name<type> {                                                                    \
     static constexpr std::string_view value = #type;                                               \
@@ -108,6 +112,12 @@ namespace regent::compat {
 template <class Signature>
 struct Handler;
 
+/// The message that one of a typed handle's signatures takes.
+template <class Signature>
+struct InputOf {
+  using Type = void;
+};
+
 #if CAF_MAJOR_VERSION == 0
 
 template <class Out, class In>
@@ -120,11 +130,21 @@ struct Handler<void(In)> {
   using Type = caf::reacts_to<In>;
 };
 
+template <class In, class Out>
+struct InputOf<caf::typed_mpi<caf::detail::type_list<In>, Out>> {
+  using Type = In;
+};
+
 #else
 
 template <class Out, class In>
 struct Handler<Out(In)> {
   using Type = caf::result<Out>(In);
+};
+
+template <class Out, class In>
+struct InputOf<Out(In)> {
+  using Type = In;
 };
 
 #endif
@@ -224,6 +244,41 @@ void monitor(Self* self, const Handle& other, OnDown on_down) {
   return system.render(error);
 #else
   return to_string(error);
+#endif
+}
+
+/// The body of a type's `inspect` function, for CAF's binary serialisation.
+template <class Inspector, class... Fields>
+auto fields(Inspector& inspector, Fields&... members) {
+#if CAF_MAJOR_VERSION == 0
+  return inspector(members...);
+#else
+  return (inspector.apply(members) && ...);
+#endif
+}
+
+/// False if CAF cannot serialise the value.
+template <class T>
+[[nodiscard]] bool serialize(caf::actor_system& system, T& value, std::string& bytes) {
+#if CAF_MAJOR_VERSION == 0
+  std::vector<char> buffer;
+  const bool done = !caf::binary_serializer(system, buffer)(value);
+#else
+  caf::byte_buffer buffer;
+  const bool done = caf::binary_serializer(system, buffer).apply(value);
+#endif
+  bytes.assign(static_cast<const char*>(static_cast<const void*>(buffer.data())), buffer.size());
+  return done;
+}
+
+/// False unless the bytes are exactly one value.
+template <class T>
+[[nodiscard]] bool deserialize(caf::actor_system& system, std::string_view bytes, T& value) {
+  caf::binary_deserializer source(system, bytes.data(), bytes.size());
+#if CAF_MAJOR_VERSION == 0
+  return !source(value) && source.remaining() == 0;
+#else
+  return source.apply(value) && source.remaining() == 0;
 #endif
 }
 

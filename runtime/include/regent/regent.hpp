@@ -1,11 +1,11 @@
-// Regent inside your own actor system: controllers, your actors as brokers, and the admin
-// interface.
+// Regent inside your own actor system: controllers, your actors as shards or as brokers, routers
+// and the admin interface.
 //
 //   regent::EmbeddedCluster cluster(system);
 //   auto controller = cluster.start_controller({.id = regent::BrokerId{1000}});
-//   auto broker = cluster.start_broker({.id = regent::BrokerId{1}}, spawn_my_broker);
-//   regent::Error error = cluster.admin().ensure_topic({.name = "shards", .replication_factor =
-//   3});
+//   auto node = cluster.start_node({.id = regent::BrokerId{1}, .shards = {my_jobs}});
+//   regent::Error error = cluster.admin().ensure_topic(regent::without_data("jobs", 64));
+//   auto answer = cluster.router("jobs").call("a key", MyRequest{});
 //
 // All of these objects must go before the actor system does, in any order.
 #pragma once
@@ -13,6 +13,7 @@
 #include <regent/admin.hpp>
 #include <regent/broker.hpp>
 #include <regent/module.hpp>
+#include <regent/shards.hpp>
 
 #include <spdlog/logger.h>
 
@@ -68,6 +69,24 @@ struct EmbeddedBrokerOptions {
   /// Give one to every broker or to none. A partition's replicas are spread over racks.
   std::optional<std::string> rack{};
   ListenOptions listen{};
+  /// If the actor leaves the controller's requests unanswered for this long, the registration is
+  /// given up, so that others take its partitions. It is made again when the actor answers.
+  std::optional<std::chrono::milliseconds> unresponsive_limit{};
+};
+
+/// A node is a broker whose actor is Regent's, and runs an actor of yours for each shard.
+struct NodeOptions {
+  BrokerId id;
+  /// Give every node the same. The first that names a topic counts.
+  std::vector<Shards> shards{};
+  std::optional<std::string> rack{};
+  ListenOptions listen{};
+  /// For routers and other nodes, on the host of the first listener. Zero takes any free one.
+  std::uint16_t shard_port = 0;
+  /// How long a new leader here waits for word that the old one has stopped.
+  std::chrono::milliseconds handover_timeout = default_handover_timeout;
+  /// As for a broker. A shard's actor that does not answer a notice counts.
+  std::optional<std::chrono::milliseconds> unresponsive_limit{};
 };
 
 /// A candidate for the role. One controller of a cluster is active, and the others stand by.
@@ -109,7 +128,8 @@ public:
   prepare_shutdown(std::chrono::milliseconds timeout = default_request_timeout) const;
 
   /// Sends the actor an exit message, waits for its end, and ends the registration. The controller
-  /// sees a failure, unless it was prepared. Not for use inside an event-based actor.
+  /// sees a failure, unless it was prepared. A node first has its shards handed over, and stops
+  /// them. Not for use inside an event-based actor.
   void stop();
 
   struct Impl;
@@ -135,6 +155,11 @@ public:
   /// What `factory` throws comes out of this call, and leaves the id and the ports free.
   [[nodiscard]] Result<EmbeddedBroker> start_broker(EmbeddedBrokerOptions options,
                                                     const BrokerFactory& factory) const;
+
+  [[nodiscard]] Result<EmbeddedBroker> start_node(NodeOptions options) const;
+
+  /// Needs no controller or node in this process, and may be made before the topic.
+  [[nodiscard]] Router router(std::string topic, RouterOptions options = {}) const;
 
   /// Needs no controller or broker in this process. If the cluster's options are bad, every call
   /// is answered with the cause.

@@ -2,6 +2,7 @@
 // and with brokers that only acknowledge. Link regent::benchmark.
 #pragma once
 
+#include <regent/broker.hpp>
 #include <regent/error.hpp>
 #include <regent/module.hpp>
 
@@ -42,6 +43,9 @@ struct Options {
   std::vector<Request> requests{};
   /// A run repeats its events, each time on a restored cluster, until it has timed this much.
   std::chrono::milliseconds least_run{0};
+  /// If set, each broker is this actor, and events wait for its answers. The benchmark makes the
+  /// ISR changes itself, so the actor's host answers every request with OperationNotAttempted.
+  BrokerFactory broker_actor{};
 };
 
 /// What the controller did, which needs no clock to count.

@@ -2,8 +2,10 @@
 // models of Kafka's or your own actors. The test decides what arrives when, and how time passes.
 #pragma once
 
+#include <regent/admin.hpp>
 #include <regent/broker.hpp>
 #include <regent/module.hpp>
+#include <regent/shards.hpp>
 #include <regent/testkit/broker_view.hpp>
 #include <regent/testkit/events.hpp>
 #include <regent/testkit/messages.hpp>
@@ -45,6 +47,11 @@ struct Options {
   bool keep_transcript = true;
   /// Given to every controller.
   std::vector<Module> modules{};
+  /// If there are any, each broker without an actor of its own is a node that runs these shards.
+  std::vector<Shards> shards{};
+  /// As in NodeOptions. The second is for your own brokers too.
+  Duration handover_timeout = default_handover_timeout;
+  std::optional<Duration> unresponsive_limit{};
 };
 
 struct BrokerOptions {
@@ -63,7 +70,7 @@ struct ControllerOptions {
   /// Laid over Options::settings.
   ConfigMap settings;
   bool take_over = false;
-  /// The default is PLAINTEXT://controller-ID:9092, or none where Options::broker_actor is set.
+  /// The default is PLAINTEXT://controller-ID:9092, or none where the brokers are your own.
   std::optional<std::vector<Endpoint>> endpoints;
   /// If set, it replaces Options::modules.
   std::optional<std::vector<Module>> modules{};
@@ -131,7 +138,8 @@ public:
   enum class Session : std::uint8_t { EndsAtOnce, TimesOut };
   /// Its actors end where they stand. A model broker keeps its disk.
   void crash(Node node, Session session = Session::EndsAtOnce);
-  /// A controller gives up its role, and a model broker asks for a controlled shutdown, first.
+  /// A controller gives up its role, and a model broker asks for a controlled shutdown, first. A
+  /// node hands its shards over.
   void stop(Node node);
   /// Starts a node that has crashed or stopped.
   void restart(Node node);
@@ -140,10 +148,15 @@ public:
   /// Nothing on it runs until thaw(). Its session expires after the timeout.
   void freeze(Node node);
   void thaw(Node node);
-  /// Messages to and from it wait until reconnect(). Its session expires after the timeout. What
-  /// your own actors send to each other directly is not affected.
+  /// Messages to and from it wait until reconnect(). Its session expires after the timeout. That
+  /// holds for routers and followers too, but not for what your actors send each other directly.
   void cut_off(Node node);
   void reconnect(Node node);
+  /// Messages between these two wait until mend(). Both keep their sessions.
+  void cut(Node one, Node other);
+  void mend(Node one, Node other);
+  /// Breaks the connections of its routers and its shards, and loses what they carry.
+  void hang_up(Node node);
   /// From now on, each message to or from it takes this long.
   void lag(Node node, Duration delay);
   void expire_session(Node node);
@@ -239,6 +252,29 @@ public:
             pending.resolve(
                 Error{ErrorCode::NetworkException, compat::describe(self->system(), error)});
           });
+    });
+    return pending;
+  }
+
+  // An application's other parts. Each runs on a node, and crashes, freezes and is cut off with it.
+
+  /// As Admin::actor() and Admin::module_caller(), for ask() or for your own actors.
+  [[nodiscard]] AdminActor admin(Node node = the_client);
+  [[nodiscard]] ModuleCaller module_caller(Node node = the_client);
+  /// As Admin::subscribe(). It lasts as long as the subscriber and the node.
+  void subscribe(Subscriber subscriber, Node node = the_client);
+  /// For your own actors on that node. Its call() would wait for ever here: use route().
+  [[nodiscard]] Router router(std::string topic, Node node = the_client,
+                              RouterOptions options = {});
+  /// As EmbeddedBroker::prepare_shutdown().
+  Pending<PrepareShutdown::Response> prepare_shutdown(Node broker);
+
+  template <Routed Request>
+  Pending<typename Request::Response> route(const Router& router, ShardKey key, Request request) {
+    Pending<typename Request::Response> pending;
+    as_client([=, request = std::move(request)](caf::event_based_actor* self) {
+      router.ask(self, key, request,
+                 [pending](auto answer) { pending.resolve(std::move(answer)); });
     });
     return pending;
   }

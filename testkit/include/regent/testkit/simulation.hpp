@@ -42,6 +42,10 @@ struct Application {
 
   /// Given to every controller. Their faults are logged as "module NAME: ...", and break no rule.
   std::vector<Module> modules{};
+  /// If there are any, every broker is a node that runs them. The simulator's own topics get shards
+  /// that only answer, unless these name them. Nodes are also cut from each other.
+  std::vector<Shards> shards{};
+  Duration handover_timeout = default_handover_timeout;
 };
 
 /// What runs have been through.
