@@ -266,6 +266,47 @@ void measure_scale(int divisor) {
   }
 }
 
+/// A cluster of topics with one shard each.
+struct Crowded : Application {
+  explicit Crowded(std::int32_t topics) {
+    create("t", 1, 1);
+    for (std::int32_t made = 1; made < topics;) {
+      CreateTopics request;
+      for (; made < topics && request.topics.size() < shards_per_topic; ++made) {
+        request.topics.push_back(without_data(fmt::format("t{}", made), 1));
+      }
+      value_of(cluster.admin().call(std::move(request)));
+    }
+    await_leads(topics);
+  }
+
+  /// Microseconds for one more topic to be made, and deleted.
+  double make_and_delete() {
+    constexpr int rounds = 200;
+    const Admin admin = cluster.admin();
+    return 1e6 / rounds * seconds_of([&] {
+             for (int round = 0; round < rounds; ++round) {
+               const std::string name = fmt::format("t-more-{}", ++extras);
+               if (admin.create_topic(without_data(name, 1)) || admin.delete_topic(name)) {
+                 throw std::runtime_error("a topic could not be made or deleted");
+               }
+             }
+           });
+  }
+
+  EmbeddedController controller = value_of(cluster.start_controller({BrokerId(100)}));
+  EmbeddedBroker node = start_node(1);
+  int extras = 0;
+};
+
+void measure_crowding(int divisor) {
+  Crowded many(100'000 / divisor);
+  Crowded few(1000 / divisor);
+  report(fmt::format("{}, {} topics: one made and deleted", 100'000 / divisor, 1000 / divisor),
+         "us",
+         medians([&] { return many.make_and_delete(); }, [&] { return few.make_and_delete(); }));
+}
+
 } // namespace
 } // namespace regent::bench
 
@@ -280,6 +321,7 @@ int main(int count, char** words) try {
   measure_here(divisor);
   measure_between_processes(divisor);
   measure_scale(divisor);
+  measure_crowding(divisor);
 } catch (const std::exception& error) {
   std::cerr << "regent_shard_benchmarks: " << error.what() << '\n';
   return 1;

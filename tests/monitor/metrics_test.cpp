@@ -234,7 +234,10 @@ TEST_CASE("a silent broker's backlog shows, and goes with the broker") {
   CHECK_THAT(cluster.status_text(), Contains("requests 2, partitions 2"));
 
   cluster.stats().time += 250ms;
+  const std::string unanswered = R"(regent_channel_unanswered_seconds{broker_id="2"})";
+  CHECK(cluster.metrics().at(unanswered) == 0.25);
   cluster.thaw(2);
+  CHECK(cluster.metrics().at(unanswered) == 0);
   CHECK(cluster.metrics().at(queued) == 0);
   CHECK(cluster.metrics().at(
             channel_name(R"(requestrateandqueuetimems{broker_id="2",quantile="0.99"})")) == 250);
