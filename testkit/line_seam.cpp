@@ -30,7 +30,7 @@ private:
   }
 
   template <class Arrive>
-  void carry(Node from, Node to, Stream stream, shard::Letters letters, Arrive arrive) {
+  void carry(Node from, Node to, Stream stream, shard::Letters letters, const Arrive& arrive) {
     if (broken_) {
       return;
     }

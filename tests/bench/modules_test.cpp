@@ -161,7 +161,8 @@ TEST_CASE("a benchmark that cannot be set up says why") {
 BrokerActor::behavior_type counting_broker(BrokerActor::pointer self, std::atomic<int>* roles,
                                            int dies_after) {
   return {[=](const LeaderAndIsr& request) {
-            if ((*roles += static_cast<int>(request.partitions.size())) > dies_after) {
+            *roles += static_cast<int>(request.partitions.size());
+            if (*roles > dies_after) {
               self->quit();
             }
             return ControlResponse();

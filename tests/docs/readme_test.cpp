@@ -12,13 +12,17 @@ struct Count {
 };
 REGENT_ROUTED_MESSAGE(Count)
 
+namespace {
+
 using Tally = std::map<std::string, std::int32_t>;
 
 // One actor for each shard. Regent starts it, and moves it when its node is lost.
-static regent::OwnerActorWith<Count>::behavior_type counter(const std::shared_ptr<Tally>& tally) {
+regent::OwnerActorWith<Count>::behavior_type counter(const std::shared_ptr<Tally>& tally) {
   return {[](const regent::Lead&) {}, [](regent::StopShard) { return regent::Done{}; },
           [tally](const Count& count) { return ++(*tally)[count.word]; }};
 }
+
+} // namespace
 
 TEST_CASE("The README's program") {
   caf::actor_system_config config;

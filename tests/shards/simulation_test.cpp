@@ -148,8 +148,9 @@ public:
                                         PartitionId(draw(shards_each)), echo));
     } else {
       const std::string key = std::to_string(writes_.size());
-      writes_.push_back({generation(), cluster_->route(cluster_->router("kv", from), key,
-                                                       kv::Access{key, "v" + key})});
+      const store::Zxid made_in = generation();
+      writes_.emplace_back(
+          made_in, cluster_->route(cluster_->router("kv", from), key, kv::Access{key, "v" + key}));
     }
   }
 

@@ -267,7 +267,7 @@ template <class T>
   caf::byte_buffer buffer;
   const bool done = caf::binary_serializer(system, buffer).apply(value);
 #endif
-  bytes.assign(static_cast<const char*>(static_cast<const void*>(buffer.data())), buffer.size());
+  bytes.assign(reinterpret_cast<const char*>(buffer.data()), buffer.size()); // NOLINT(*-cast*)
   return done;
 }
 

@@ -185,7 +185,7 @@ public:
 
   /// For an actor, on which `on_answer(Result<Response>)` runs later.
   template <class Self, Routed Request, class OnAnswer>
-  void ask(Self* self, ShardKey key, Request request, OnAnswer on_answer) const {
+  void ask(Self* self, ShardKey key, Request request, const OnAnswer& on_answer) const {
     using Response = typename Request::Response;
     const detail::Door door = enter(key, detail::name_of<Request>());
     if (door.shard == nullptr) {
