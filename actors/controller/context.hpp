@@ -116,6 +116,9 @@ public:
   ListedChildren marker_list;
   /// As it would be, had nobody else removed a topic in this term.
   RemovalStamp topic_removals;
+  /// Marked topics, while it is not known whether deletion is enabled. An earlier controller may
+  /// have erased their states, and new ones would begin at epoch 0 under the same topic id.
+  std::set<std::string> perhaps_deleted;
   /// Topics whose deletion may be able to go on.
   absl::btree_set<TopicKey> deletions_due;
   /// Moved replicas whose brokers have not yet confirmed that the data is gone.

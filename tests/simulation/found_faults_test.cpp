@@ -36,5 +36,22 @@ TEST_CASE("a leader that went while its state was set aside is told to lead when
         BrokerView::Replica::Role::Leader);
 }
 
+TEST_CASE("a half erased topic gets no new states while deletion is not known to be enabled") {
+  const bool enabled = GENERATE(true, false);
+  Cluster cluster({.brokers = 0});
+  cluster.crash(100);
+  cluster.create_topic("orders", {{1}});
+  cluster.write("/admin/delete_topics/orders");
+  cluster.restart(100);
+  cluster.hold_events(EventMatch<event::TopicDeletion>());
+  cluster.add_broker(1, {.config = {{"delete.topic.enable", enabled ? "true" : "false"}}});
+  CHECK(cluster.describe().members->brokers.size() == 1);
+  CHECK_FALSE(cluster.read("/brokers/topics/orders/partitions/0/state"));
+
+  cluster.release();
+  CHECK(cluster.read("/brokers/topics/orders").has_value() != enabled);
+  CHECK(cluster.read("/brokers/topics/orders/partitions/0/state").has_value() != enabled);
+}
+
 } // namespace
 } // namespace regent::testkit

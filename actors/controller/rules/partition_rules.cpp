@@ -153,7 +153,8 @@ void create_state(const ControllerContext& context, PartitionChange& change) {
   }
   follow_assignment(change);
   const BrokerList& replicas = change.after.assignment.replicas;
-  if (!any_live(context, change.key, replicas)) {
+  if (!any_live(context, change.key, replicas) ||
+      context.perhaps_deleted.contains(change.before->id.topic)) {
     return;
   }
   change.step(OnlinePartition, Election::Initial);

@@ -156,6 +156,8 @@ Task<> TopicDeletionManager::write_markers(Term& term, std::vector<TopicOutcome>
 Task<> TopicDeletionManager::read_markers(Term& term) {
   ControllerContext& context = term.context;
   if (!deletion_is_decided(term)) {
+    const auto names = co_await read_children(term.host, paths::deletion_markers);
+    context.perhaps_deleted.insert(names.begin(), names.end());
     co_return;
   }
   const bool enabled = context.settings.delete_topic_enable;
@@ -195,6 +197,11 @@ Task<> TopicDeletionManager::read_markers(Term& term) {
                   enabled ? "there is no such topic" : "delete.topic.enable is false");
   }
   withdraw_unmarked(term, enabled ? marked : std::vector<std::string>());
+  for (const std::string& name : std::exchange(context.perhaps_deleted, {})) {
+    if (const Topic* topic = context.find(name); topic != nullptr && !topic->being_deleted()) {
+      std::ranges::copy(topic->keys(), std::inserter(context.backlog, context.backlog.end()));
+    }
+  }
   if (added > 0) {
     term.log.info("{} marked for deletion", counted(added, "more topic"));
   }
