@@ -101,8 +101,9 @@ def include_faults(file: Path, layer: str, name: str, target: Path | None) -> It
         return
     if is_public(file) and not name.startswith(("caf/", "spdlog/", "catch2/")):
         yield f"is a public header, and includes {name}, which its users may not have"
-    if module == PUBLIC_ONLY_MODULE and not (target and module_of(target) == module):
-        yield f"includes {name}, but {module}/ may use only public and standard headers"
+    own = target and module_of(target) == module
+    if module == PUBLIC_ONLY_MODULE and not (own or name.startswith("spdlog/")):
+        yield f"includes {name}, but {module}/ may use only what a user's module has"
 
 
 def layering_faults(file: Path) -> Iterator[str]:

@@ -135,6 +135,11 @@ public:
   }
 };
 
+void run_job(caf::event_based_actor* self, const std::function<Event()>& job,
+             const EventSink& sink) {
+  compat::send(self, sink, job());
+}
+
 /// The one actor on which the queue is drained, where Kafka has a thread.
 class ControllerEventThread final : public Host {
 public:
@@ -142,6 +147,7 @@ public:
                         Supervision supervision)
       : self_(self), store_(std::move(store)), links_(std::move(links)),
         supervision_(std::move(supervision)), log_(setup.log), instruments_(setup.instruments),
+        threads_for_jobs_(setup.threads_for_jobs),
         controller_(std::move(setup), *this, declare_modules) {}
 
   static ControllerActor::behavior_type behavior(Self self, ControllerSetup setup, StoreActor store,
@@ -201,6 +207,14 @@ public:
       compat::send_after(self_, delay, sink(), std::move(event));
     } else {
       compat::send(self_, sink(), std::move(event));
+    }
+  }
+
+  void run_aside(std::function<Event()> job) override {
+    if (threads_for_jobs_) {
+      self_->system().spawn<caf::detached>(run_job, std::move(job), sink());
+    } else {
+      self_->system().spawn(run_job, std::move(job), sink());
     }
   }
 
@@ -324,6 +338,7 @@ private:
   bool planning_ = false;
   std::shared_ptr<spdlog::logger> log_;
   InstrumentsPtr instruments_;
+  bool threads_for_jobs_;
   Children children_;
   Controller controller_;
 };

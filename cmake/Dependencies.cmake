@@ -49,3 +49,5 @@ endif()
 regent_import(CAF::core caf/all.hpp caf_core)
 
 regent_import(ZooKeeper::mt zookeeper/zookeeper.h zookeeper_mt)
+# prometheus-cpp's own package asks for a web server and curl.
+regent_import(Prometheus::core prometheus/histogram.h prometheus-cpp-core)

@@ -45,7 +45,7 @@ if(PROJECT_IS_TOP_LEVEL)
   # The program's own needs are worked out from its binary. The rest is for those who link Regent.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-      "libabsl-dev, libcaf-dev, libsimdjson-dev, libspdlog-dev, libzookeeper-mt-dev")
+      "libabsl-dev, libcaf-dev, libsimdjson-dev, libspdlog-dev, libzookeeper-mt-dev, prometheus-cpp-dev")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS zookeeper)
   include(CPack)
 endif()

@@ -1,9 +1,8 @@
 # What the program links beyond the libraries.
 
 find_package(PkgConfig REQUIRED)
-# Debian's cpp-httplib has no CMake package, and prometheus-cpp's asks for a web server and curl.
+# Debian's cpp-httplib has no CMake package.
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 # Most of what one actor allocates, another thread frees. glibc's allocator is slow at that, and
 # keeps what is freed in one thread's arena from the others. A sanitizer brings its own.

@@ -4,6 +4,7 @@
 
 #include <regent/control.hpp>
 #include <regent/events.hpp>
+#include <regent/insight.hpp>
 #include <regent/observe.hpp>
 
 #include <chrono>
@@ -70,6 +71,8 @@ public:
   virtual ~Instruments() = default;
 
   [[nodiscard]] virtual Instant now() const = 0;
+  /// Empty if it keeps none.
+  [[nodiscard]] virtual Metrics metrics() const { return {}; }
 
   virtual void queue_changed(std::size_t events) = 0;
   /// For each event, also one that shares the turn of an earlier one.

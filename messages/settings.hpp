@@ -58,6 +58,13 @@ struct Settings {
   std::chrono::milliseconds zookeeper_session_timeout{18'000};
   /// The ensemble's limit on a request.
   std::int32_t jute_maxbuffer = default_jute_maxbuffer;
+  bool auto_replica_balance_enable = false;
+  bool auto_rebuild_enable = false;
+  std::chrono::milliseconds auto_rebuild_delay{1'800'000};
+  std::int32_t auto_rebuild_max_lost_percentage = 34;
+  std::int32_t moves_per_broker = 5;
+  std::int64_t moves_throttle_bytes = 0;
+  bool shutdown_guard_enable = false;
   /// As given, in the form "NAME://host:port,...". Empty where it is not.
   std::string advertised_listeners;
   /// The rack to advertise where the brokers have racks. Empty leaves the choice to the controller.

@@ -6,7 +6,6 @@
 
 #include <regent/cluster.hpp>
 
-#include <algorithm>
 #include <string_view>
 
 namespace regent {
@@ -16,9 +15,5 @@ inline constexpr std::string_view without_data_key = "regent.without.data";
 
 /// Kafka's ids are UUIDs of version 4, whose seventh byte is never this one's.
 inline constexpr std::string_view without_data_mark = "no-data";
-
-[[nodiscard]] inline bool has_no_data(const TopicId& id) {
-  return std::equal(without_data_mark.begin(), without_data_mark.end(), id.bytes.begin());
-}
 
 } // namespace regent

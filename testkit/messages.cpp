@@ -4,6 +4,7 @@
 
 #include "messages/calls.hpp"
 #include "messages/format.hpp"
+#include "messages/printable.hpp"
 #include "testkit/bodies.hpp"
 
 #include <algorithm>
@@ -62,7 +63,7 @@ public:
         add(" v{}", op.version);
       }
       if (!op.data.empty()) {
-        add(" {}", op.data);
+        add(" {}", printable(op.data));
       }
     }
   }

@@ -273,7 +273,8 @@ void World::start_controller(Machine& machine) {
                               }
                             },
                         .modules = options.modules.value_or(options_.modules),
-                        .tap = options_.keep_transcript ? events_.tap(life->node) : nullptr};
+                        .tap = options_.keep_transcript ? events_.tap(life->node) : nullptr,
+                        .threads_for_jobs = false};
   if (adjust_controller) {
     adjust_controller(setup);
   }

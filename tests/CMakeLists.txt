@@ -52,6 +52,7 @@ endforeach()
 # The wire's fuzz target starts from the samples of the wire's own suite.
 target_sources(test_fuzz PRIVATE wire/samples.cpp)
 target_sources(test_modules PRIVATE controller/cluster.cpp)
+target_sources(test_upkeep PRIVATE controller/cluster.cpp)
 
 add_subdirectory(soak)
 

@@ -180,6 +180,16 @@ void ControllerContext::require_new_epoch(PartitionKey key) {
                                    partition.state->leadership.leader_epoch);
 }
 
+std::map<BrokerId, std::int64_t> ControllerContext::replica_counts() const {
+  std::map<BrokerId, std::int64_t> counts;
+  for (const auto& [broker, hosted] : hosted_) {
+    if (!hosted.empty() && broker.value() >= 0 && !regent_ids.contains(broker)) {
+      counts.emplace(broker, std::ssize(hosted));
+    }
+  }
+  return counts;
+}
+
 std::int64_t ControllerContext::replicas_on(BrokerId broker) const {
   const auto found = hosted_.find(broker);
   return found == hosted_.end() ? 0 : std::ssize(found->second);

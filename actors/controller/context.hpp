@@ -104,6 +104,8 @@ public:
 
   MembershipPtr members = std::make_shared<Membership>();
   std::set<BrokerId> shutting_down;
+  /// Those that are to get no replica, each with a module that says so.
+  std::multimap<BrokerId, std::string> closed;
   std::map<BrokerId, PartitionSet> on_failed_disk;
   /// Every id that a Regent has shown to the brokers. None of them can hold a replica.
   std::set<BrokerId> regent_ids;
@@ -179,6 +181,8 @@ public:
   /// A partition comes once for each of them that has a replica.
   [[nodiscard]] PartitionKeys hosted_by_any(const BrokerList& brokers) const;
   [[nodiscard]] std::int64_t replicas_on(BrokerId broker) const;
+  /// Of each broker that has any.
+  [[nodiscard]] std::map<BrokerId, std::int64_t> replica_counts() const;
   [[nodiscard]] const PartitionSet& leaderless() const { return leaderless_; }
   [[nodiscard]] const PartitionSet& moving() const { return moving_; }
   [[nodiscard]] const absl::btree_set<TopicKey>& deleting() const { return deleting_; }

@@ -76,6 +76,8 @@ public:
   /// Puts an event behind all that has arrived by then.
   virtual void post_after(std::chrono::milliseconds delay, Event event) = 0;
   void post(Event event) { post_after({}, std::move(event)); }
+  /// Runs long work on an actor of its own, and queues the event that it gives. It must not throw.
+  virtual void run_aside(std::function<Event()> job) = 0;
 
   virtual std::unique_ptr<Child> start(PathListenerSpec listener, TermId term) = 0;
   virtual std::unique_ptr<NodeWatcher> start(NodeListenerSpec listener, TermId term) = 0;

@@ -161,6 +161,15 @@ void LiveBrokers::record(event::BrokerProbed probed) {
   }
 }
 
+const ConfigMap* LiveBrokers::config_of(BrokerId broker) const {
+  const auto entry = entries_.find(broker);
+  if (entry == entries_.end()) {
+    return nullptr;
+  }
+  const std::optional<ConfigMap>& told = entry->second.config;
+  return told ? &*told : nullptr;
+}
+
 bool LiveBrokers::all_heard() const {
   return std::ranges::all_of(entries_, [](const auto& entry) { return entry.second.heard; });
 }

@@ -40,6 +40,8 @@ public:
   [[nodiscard]] bool all_heard() const;
   /// The first reason why this controller cannot serve these brokers, if there is one.
   [[nodiscard]] Error obstacle() const;
+  /// Its static config. Null until it has told that.
+  [[nodiscard]] const ConfigMap* config_of(BrokerId broker) const;
   [[nodiscard]] const SetAsideList& set_aside() const { return set_aside_; }
 
 private:

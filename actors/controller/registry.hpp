@@ -162,6 +162,7 @@ public:
   std::function<Result<std::vector<BrokerList>>(const PlacementQuestion&)> place;
   std::string placing_module;
   std::vector<std::function<Error(const AdmissionQuestion&)>> admit;
+  std::vector<ShutdownPolicy> hold_shutdown;
 
   // For the core.
 

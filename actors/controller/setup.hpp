@@ -58,6 +58,8 @@ struct ControllerSetup {
   std::vector<Module> modules;
   /// Null but in tests.
   std::shared_ptr<const EventTap> tap;
+  /// Whether long work gets a thread, and so none of the scheduler's. The test kit has only one.
+  bool threads_for_jobs = true;
 };
 
 } // namespace regent

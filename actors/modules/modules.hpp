@@ -17,6 +17,7 @@ void declare_producer_ids(Term& term);
 void declare_tokens(Term& term);
 void declare_journal(Term& term);
 void declare_observe(Term& term);
+void declare_what_if(Term& term);
 /// Those that are written against <regent/module.hpp>.
 void declare_extensions(Term& term, const std::vector<Module>& modules);
 

@@ -113,6 +113,8 @@ using ReassignmentPlan = std::map<TopicPartition, BrokerList>;
 /// A znode without data is an empty config.
 [[nodiscard]] std::string encode_config(const ConfigMap& config);
 [[nodiscard]] Result<ConfigMap> decode_config(std::string_view data);
+/// `entity` is the config's path below /config.
+[[nodiscard]] std::string encode_config_notice(std::string_view entity);
 
 /// Both ends are included.
 struct ProducerIdBlock {

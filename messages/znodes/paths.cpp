@@ -48,6 +48,10 @@ std::string broker(BrokerId id) {
   return fmt::format("{}/{}", brokers, id);
 }
 
+std::string broker_config(BrokerId id) {
+  return child("/config/brokers", std::to_string(id.value()));
+}
+
 std::string regent_id(BrokerId id) {
   return fmt::format("{}/{}", regent_ids, id);
 }

@@ -20,6 +20,7 @@ inline constexpr const char* preferred_election = "/admin/preferred_replica_elec
 inline constexpr const char* isr_notices = "/isr_change_notification";
 inline constexpr const char* log_dir_notices = "/log_dir_event_notification";
 inline constexpr const char* config_notices = "/config/changes";
+inline constexpr const char* config_notice_prefix = "/config/changes/config_change_";
 inline constexpr const char* default_broker_config = "/config/brokers/<default>";
 inline constexpr const char* producer_id_block = "/latest_producer_id_block";
 inline constexpr const char* feature = "/feature";
@@ -49,6 +50,7 @@ inline constexpr const char* hand_back = "/regent/hand_back";
 
 [[nodiscard]] std::string child(std::string_view parent, std::string_view name);
 [[nodiscard]] std::string broker(BrokerId id);
+[[nodiscard]] std::string broker_config(BrokerId id);
 [[nodiscard]] std::string regent_id(BrokerId id);
 [[nodiscard]] std::string topic(std::string_view name);
 [[nodiscard]] std::string topic_config(std::string_view name);

@@ -359,6 +359,10 @@ std::string encode_config(const ConfigMap& config) {
   return out + "}}";
 }
 
+std::string encode_config_notice(std::string_view entity) {
+  return fmt::format(R"({{"version":2,"entity_path":{}}})", json::quote(entity));
+}
+
 Result<ConfigMap> decode_config(std::string_view data) {
   if (json::trimmed(data).empty()) {
     return ConfigMap{};

@@ -169,4 +169,12 @@ Result<Explanation> Admin::why(std::string topic, std::optional<PartitionId> par
   return call(ExplainTopic{std::move(topic), partition});
 }
 
+Result<Metrics> Admin::metrics() const {
+  return call(DescribeMetrics{});
+}
+
+Result<LossForecast> Admin::what_if(WhatIf loss) const {
+  return call(std::move(loss));
+}
+
 } // namespace regent

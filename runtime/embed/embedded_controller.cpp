@@ -4,6 +4,7 @@
 #include "runtime/embed/blocking.hpp"
 #include "runtime/embed/broker_host.hpp"
 #include "runtime/embed/cluster.hpp"
+#include "runtime/metrics/controller_stats.hpp"
 #include "runtime/network/gate.hpp"
 #include "runtime/node.hpp"
 #include "runtime/surroundings.hpp"
@@ -26,6 +27,7 @@ public:
       const std::scoped_lock lock(mutex_);
       latest_ = change;
     }
+    stats->role_changed(change);
     if (tell_) {
       tell_(change);
     }
@@ -36,6 +38,9 @@ public:
     return latest_;
   }
 
+  const std::shared_ptr<monitor::ControllerStats> stats =
+      std::make_shared<monitor::ControllerStats>();
+
 private:
   std::function<void(const RoleChange&)> tell_;
   std::mutex telling_;
@@ -44,13 +49,15 @@ private:
 };
 
 Result<ControllerActor> start_in_memory(const EmbeddedCluster::Impl& cluster,
-                                        const EmbeddedControllerOptions& options) {
+                                        const EmbeddedControllerOptions& options,
+                                        InstrumentsPtr instruments) {
   ControllerSetup setup{.id = options.id,
                         .settings = options.settings,
                         .log = cluster.options.log,
                         .seed = fresh_seed(),
                         .now = time_of_day,
                         .on_role_change = options.on_role_change,
+                        .instruments = std::move(instruments),
                         .modules = options.modules};
   if (Error error = check_self(setup)) {
     return error;
@@ -66,7 +73,7 @@ Result<ControllerActor> start_in_memory(const EmbeddedCluster::Impl& cluster,
 }
 
 Result<Node> start_on_zookeeper(const EmbeddedCluster::Impl& cluster,
-                                EmbeddedControllerOptions options) {
+                                EmbeddedControllerOptions options, InstrumentsPtr instruments) {
   auto listeners = resolve_listeners(options.listen.listeners, options.listen.advertised,
                                      PortZero::MeansAnyFree);
   if (!listeners) {
@@ -81,6 +88,7 @@ Result<Node> start_on_zookeeper(const EmbeddedCluster::Impl& cluster,
                                        .settings = std::move(options.settings),
                                        .log = cluster.options.log,
                                        .on_role_change = std::move(options.on_role_change),
+                                       .instruments = std::move(instruments),
                                        .modules = std::move(options.modules)});
 }
 
@@ -127,6 +135,10 @@ RoleChange EmbeddedController::role() const {
   return impl_ ? impl_->board->latest() : RoleChange{Role::Stopped};
 }
 
+Metrics EmbeddedController::metrics() const {
+  return impl_ ? impl_->board->stats->metrics() : Metrics();
+}
+
 void EmbeddedController::stop() {
   if (impl_) {
     impl_->stop();
@@ -146,13 +158,13 @@ EmbeddedCluster::start_controller(EmbeddedControllerOptions options) const {
   options.on_role_change = std::bind_front(&RoleBoard::post, running->board);
 
   if (impl_->in_memory()) {
-    const auto controller = start_in_memory(*impl_, options);
+    const auto controller = start_in_memory(*impl_, options, running->board->stats);
     if (!controller) {
       return controller.error();
     }
     running->local = Owned(*controller);
   } else {
-    auto node = start_on_zookeeper(*impl_, std::move(options));
+    auto node = start_on_zookeeper(*impl_, std::move(options), running->board->stats);
     if (!node) {
       return node.error();
     }

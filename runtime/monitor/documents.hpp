@@ -1,7 +1,7 @@
 // The JSON of /status and /why. It is all ASCII, whatever the names in it.
 #pragma once
 
-#include "runtime/monitor/controller_stats.hpp"
+#include "runtime/metrics/controller_stats.hpp"
 
 #include <regent/explain.hpp>
 

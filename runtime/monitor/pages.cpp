@@ -2,8 +2,8 @@
 
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
+#include "runtime/metrics/controller_stats.hpp"
 #include "runtime/monitor/documents.hpp"
-#include "runtime/monitor/metrics.hpp"
 
 #include <charconv>
 
@@ -58,7 +58,7 @@ Pages::Pages(BrokerId node, std::shared_ptr<const ControllerStats> stats, Inquir
 
 HttpResponse Pages::answer(const HttpRequest& request) const {
   if (request.path == "/metrics") {
-    return {200, metrics_text(*stats_), metrics_type};
+    return {200, stats_->metrics().text, metrics_type};
   }
   if (request.path == "/healthz") {
     return health();

@@ -1,7 +1,7 @@
 // What is served at each path.
 #pragma once
 
-#include "runtime/monitor/controller_stats.hpp"
+#include "runtime/metrics/controller_stats.hpp"
 #include "runtime/monitor/http.hpp"
 #include "runtime/monitor/inquirer.hpp"
 

@@ -167,8 +167,7 @@ public:
       config[unclean_election_key] = random_.percent(60) ? "true" : "false";
     }
     write("/config/" + entity, znodes::encode_config(config));
-    scene_.cluster.append(paths::child(paths::config_notices, "config_change_"),
-                          fmt::format(R"({{"version":2,"entity_path":"{}"}})", entity));
+    scene_.cluster.append(paths::config_notice_prefix, znodes::encode_config_notice(entity));
     return true;
   }
 

@@ -222,6 +222,9 @@ constexpr std::array convergence_rules{
 } // namespace
 
 std::optional<Violation> check_convergence(Scene& scene) {
+  if (Complaint complaint = scene.shape.upkeep ? check_upkeep_ends(scene) : std::nullopt) {
+    return Violation{"every plan and drain ends, and leaves no throttle", *std::move(complaint)};
+  }
   const Partitions stored = stored_partitions(scene.history);
   for (const auto& [name, check] : convergence_rules) {
     if (Complaint complaint = check(scene, stored)) {

@@ -35,6 +35,10 @@ Shape draw_shape(Random& random, const Application& application, bool with_appli
   shape.odd_znodes = !with_application && random.percent(30);
   shape.acls = application.always.empty() && application.eventually.empty() &&
                application.modules.empty() && application.shards.empty() && random.percent(20);
+  shape.upkeep = (!with_application || application.upkeep) && random.percent(40);
+  shape.auto_balance = shape.upkeep && random.percent(50);
+  shape.auto_rebuild = shape.upkeep && random.percent(50);
+  shape.shutdown_guard = shape.upkeep && random.percent(30);
   return shape;
 }
 
@@ -59,11 +63,13 @@ std::vector<Shards> shards_of(const Application& application) {
 Options options_for(const Shape& shape, const Application& application, std::uint64_t seed,
                     bool traced) {
   const auto flag = [](bool on) { return on ? "true" : "false"; };
+  ConfigMap settings = upkeep_settings(shape);
+  settings.insert({{unclean_election_key, flag(shape.unclean_by_default)},
+                   {"watch.partition.state", flag(shape.watch_partition_state)},
+                   {"leader.imbalance.check.interval.seconds", "20"}});
   return {.brokers = 0,
           .controllers = 0,
-          .settings = {{unclean_election_key, flag(shape.unclean_by_default)},
-                       {"watch.partition.state", flag(shape.watch_partition_state)},
-                       {"leader.imbalance.check.interval.seconds", "20"}},
+          .settings = std::move(settings),
           .broker_config = {{"inter.broker.protocol.version", to_string(shape.protocol)}},
           .broker_actor = application.beside_models ? nullptr : application.broker_actor,
           .seed = seed,
@@ -110,6 +116,11 @@ public:
       start();
       operate(operations);
       converge();
+      if (shape_.upkeep) {
+        play_upkeep_finale(scene_);
+        check();
+        converge();
+      }
     } catch (const Broken&) {
       scene_.note("the run ends here");
     } catch (const Failure& failure) {
@@ -128,7 +139,8 @@ private:
       const std::string& line = logs[logs_checked_];
       const bool of_an_acl =
           shape_.acls && (line.find("ACL") != std::string::npos ||
-                          line.find("terms in a row have failed") != std::string::npos);
+                          line.find("terms in a row have failed") != std::string::npos ||
+                          line.find("module regent.upkeep: ") != std::string::npos);
       if (is_own_error(line, application_) && !of_an_acl) {
         scene_.complain("no error is logged", line);
       }
@@ -175,7 +187,8 @@ private:
   std::vector<Operation> draw_repertoire() {
     std::map<Operation::Family, int> emphasis{{Operation::Family::Always, 1}};
     std::vector<Operation> repertoire;
-    for (const auto source : {traffic_operations, fault_operations, admin_operations}) {
+    for (const auto source :
+         {traffic_operations, fault_operations, admin_operations, upkeep_operations}) {
       for (Operation& operation : source(scene_)) {
         if (!emphasis.contains(operation.family)) {
           emphasis[operation.family] = random_.pick(std::array{0, 1, 1, 1, 2});

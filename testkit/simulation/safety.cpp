@@ -2,7 +2,7 @@
 #include "messages/broker_list.hpp"
 #include "messages/without_data.hpp"
 #include "messages/znodes/paths.hpp"
-#include "testkit/simulation/scene.hpp"
+#include "testkit/simulation/upkeep.hpp"
 
 namespace regent::testkit {
 
@@ -39,7 +39,7 @@ public:
       scene_.complain("every znode written can be read", change.malformed.front());
     }
     for (const TopicPartition& id : change.odd_lists_replaced) {
-      if (!scene_.moves_asked.contains(id)) {
+      if (!scene_.moves_asked.contains(id) && stored_upkeep(scene_).running() == nullptr) {
         scene_.complain("only a move replaces a partition's odd lists", to_string(id));
       }
     }
@@ -51,6 +51,7 @@ public:
     for (const auto& [id, partition] : change.partitions) {
       on_change(partition);
     }
+    check_upkeep_(multi, change, session == holder_);
   }
 
   void on_sent(const Message& message) {
@@ -247,6 +248,7 @@ private:
   }
 
   Scene& scene_;
+  decltype(upkeep_rules(scene_)) check_upkeep_ = upkeep_rules(scene_);
   store::SessionId holder_;
   std::map<TopicPartition, Ledger> ledgers_;
   std::vector<AllocateProducerIds::Response> blocks_;

@@ -25,6 +25,11 @@ struct Shape {
   /// Operators deny the controllers a znode, and repair that later.
   bool acls = false;
   std::size_t ops_per_multi = 0;
+  /// Operators run plans and drain brokers. The switches are drawn only then.
+  bool upkeep = false;
+  bool auto_balance = false;
+  bool auto_rebuild = false;
+  bool shutdown_guard = false;
 };
 
 struct Violation {
@@ -119,6 +124,17 @@ struct Operation {
 /// Clients, replication, the passing of time and the application's own.
 [[nodiscard]] std::vector<Operation> traffic_operations(Scene& scene);
 [[nodiscard]] std::vector<Operation> admin_operations(Scene& scene);
+[[nodiscard]] std::vector<Operation> upkeep_operations(Scene& scene);
+
+/// The controllers' settings for the switches that are drawn.
+[[nodiscard]] ConfigMap upkeep_settings(const Shape& shape);
+/// Of a multi that has landed, and of what it has done.
+[[nodiscard]] std::function<void(const store::Multi&, const StoreChange&, bool by_controller)>
+upkeep_rules(Scene& scene);
+/// Whether plans, drains and throttles have ended. It resumes a plan that is paused.
+[[nodiscard]] Complaint check_upkeep_ends(Scene& scene);
+/// Once all has converged: a balance that must end even, and a loss for good that must be made up.
+void play_upkeep_finale(Scene& scene);
 
 /// From now on, complains of whatever breaks a rule that holds at every step.
 void watch_safety(Scene& scene);

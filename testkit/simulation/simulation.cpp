@@ -15,7 +15,7 @@ void add_up(Coverage& total, const Coverage& more) {
        {&Coverage::runs, &Coverage::operations, &Coverage::steps, &Coverage::terms,
         &Coverage::commits, &Coverage::lost_messages, &Coverage::leader_changes,
         &Coverage::unclean_elections, &Coverage::moves_ended, &Coverage::topics_deleted,
-        &Coverage::records_acknowledged}) {
+        &Coverage::records_acknowledged, &Coverage::plans, &Coverage::rebuilds}) {
     total.*field += more.*field;
   }
 }

@@ -21,6 +21,10 @@ namespace {
 constexpr int node_count = 3;
 constexpr int shard_count = 6;
 constexpr std::chrono::seconds node_session_timeout{4};
+/// For the controllers of nodes with ids above 10.
+const ConfigMap self_keeping{{"auto.replica.balance.enable", "true"},
+                             {"auto.rebuild.enable", "true"},
+                             {"auto.rebuild.delay.ms", "3000"}};
 
 /// A rename is enough for a process that is killed.
 class Files : public kv::Disks {
@@ -56,6 +60,35 @@ private:
 void testify(const std::filesystem::path& folder, const std::string& line) {
   std::ofstream(folder / "testimony", std::ios::app) << line + '\n';
 }
+
+class Writer {
+public:
+  explicit Writer(Router store) : store_(std::move(store)) {}
+
+  /// It stops writing first.
+  void check_nothing_lost() {
+    thread_ = {};
+    CHECK(acknowledged_.size() > 50);
+    CHECK(std::ranges::count_if(acknowledged_, [&](const std::string& key) {
+            return value_of(store_.call(key, kv::Access{key})) != "v" + key;
+          }) == 0);
+  }
+
+private:
+  void write(const std::stop_token& stop) {
+    for (int number = 0; !stop.stop_requested(); ++number) {
+      if (const std::string key = std::to_string(number);
+          store_.call(key, kv::Access{key, "v" + key})) {
+        acknowledged_.push_back(key);
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  }
+
+  Router store_;
+  std::vector<std::string> acknowledged_;
+  std::jthread thread_{std::bind_front(&Writer::write, this)};
+};
 
 struct Nodes {
   void start(int id) {
@@ -147,7 +180,8 @@ TEST_CASE("One node", "[.node]") {
   caf::actor_system system(config);
   const EmbeddedCluster cluster(
       system, {zookeeper, node_session_timeout, spdlog::stderr_logger_mt("node")});
-  const auto controller = value_of(cluster.start_controller({BrokerId{1000 + id}}));
+  const auto controller = value_of(cluster.start_controller(
+      {.id = BrokerId{1000 + id}, .settings = id > 10 ? self_keeping : ConfigMap()}));
   const auto node = value_of(
       cluster.start_node({BrokerId{id}, {kv::store(files), witnesses("locks", testimony)}}));
   std::cin.ignore(std::numeric_limits<std::streamsize>::max());
@@ -161,17 +195,7 @@ TEST_CASE_METHOD(Nodes, "under SIGKILL and SIGSTOP no token is held twice and no
   value_of(admin.call(EnsureTopic{without_data("locks", shard_count), node_count, patience}));
   await(node_count);
 
-  const Router store = cluster.router("kv");
-  std::vector<std::string> acknowledged;
-  std::jthread writer([&](const std::stop_token& stop) {
-    for (int number = 0; !stop.stop_requested(); ++number) {
-      if (const std::string key = std::to_string(number);
-          store.call(key, kv::Access{key, "v" + key})) {
-        acknowledged.push_back(key);
-      }
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-  });
+  Writer writer(cluster.router("kv"));
   const auto controllers_host = [&] {
     return value_of(admin.describe()).controller_id.value() - 1000;
   };
@@ -198,14 +222,50 @@ TEST_CASE_METHOD(Nodes, "under SIGKILL and SIGSTOP no token is held twice and no
     start(id);
     await(node_count);
   }
-  writer.request_stop();
-  writer.join();
-
-  CHECK(acknowledged.size() > 50);
-  CHECK(std::ranges::count_if(acknowledged, [&](const std::string& key) {
-          return value_of(store.call(key, kv::Access{key})) != "v" + key;
-        }) == 0);
+  writer.check_nothing_lost();
   CHECK(audit() > 2 * shard_count);
+}
+
+TEST_CASE_METHOD(Nodes, "the store grows to five nodes, drains one and loses another for good") {
+  const auto require_even = [&](std::size_t nodes) {
+    REQUIRE(eventually([&] {
+      const ClusterState state = value_of(admin.describe());
+      std::map<BrokerId, std::array<std::size_t, 3>> shares;
+      for (const PartitionPtr& shard : state.partitions) {
+        const bool has_data = shard->id.topic == "kv";
+        ++shares[shard->leadership.leader][has_data ? 1 : 2];
+        for (const BrokerId id : has_data ? shard->leadership.isr : BrokerList()) {
+          ++shares[id][0];
+        }
+      }
+      const std::array even{180 / nodes, 60 / nodes, 60 / nodes};
+      return state.statistics.moving_partitions == 0 && shares.size() == nodes &&
+             std::ranges::all_of(shares, [&](const auto& share) { return share.second == even; });
+    }));
+  };
+  for (const int id : {11, 12, 13}) {
+    start(id);
+  }
+  value_of(admin.call(EnsureTopic{{"kv", 60, 3}, 3, patience}));
+  value_of(admin.call(EnsureTopic{without_data("locks", 60), 3, patience}));
+  Writer writer(cluster.router("kv"));
+  start(14);
+  start(15);
+  require_even(5);
+
+  REQUIRE(eventually([&] { return static_cast<bool>(admin.drain(BrokerId(11))); }));
+  REQUIRE_FALSE(admin.await_drained(BrokerId(11), patience));
+  processes.at(11).close_input();
+  CHECK(processes.at(11).wait() == 0);
+  require_even(4);
+
+  const int lost = value_of(admin.describe()).controller_id.value() - 1000;
+  processes.erase(lost);
+  write_off(lost);
+  require_even(3);
+  CHECK(value_of(admin.upkeep()).plan.value().purpose == PlanPurpose::Rebuild);
+  writer.check_nothing_lost();
+  CHECK(audit() > 60);
 }
 
 TEST_CASE("the job scheduler runs in memory, and as processes of which one is killed") {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/survey/view.hpp"
+#include "actors/modules/what_if/view.hpp"
 
 #include <algorithm>
 

@@ -6,6 +6,7 @@
 #include "runtime/scheduler_config.hpp"
 #include "tools/cli/logging.hpp"
 #include "tools/hand_back/listed_nodes.hpp"
+#include "tools/plans/stored_cluster.hpp"
 #include "tools/visitor.hpp"
 
 #include <cstdio>
@@ -72,7 +73,11 @@ int hand_back(const HandBackFlags& given) {
     if (progress->controller) {
       announce(fmt::format("Broker {} is the controller, and no assignment names a Regent",
                            *progress->controller));
-      return exit_ok;
+      const auto cleared = tools::clear_throttle(*visitor);
+      if (cleared && !cleared->empty()) {
+        announce(*cleared);
+      }
+      return cleared ? exit_ok : fail_hand_back(exit_failed, cleared.error().message);
     }
     if (std::chrono::steady_clock::now() > deadline) {
       return fail_hand_back(

@@ -37,6 +37,8 @@ void print_coverage(const testkit::Coverage& coverage) {
   fmt::print("  {} ended, {} deleted, {} acknowledged\n", counted(coverage.moves_ended, "move"),
              counted(coverage.topics_deleted, "topic"),
              counted(coverage.records_acknowledged, "record"));
+  fmt::print("  {} begun, {} among them\n", counted(coverage.plans, "plan"),
+             counted(coverage.rebuilds, "rebuild"));
 }
 
 const char* misuse(const SimulateFlags& flags) {

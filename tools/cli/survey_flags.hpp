@@ -1,8 +1,8 @@
 // What `check` and `what-if` share on the command line.
 #pragma once
 
+#include "actors/modules/what_if/verdict.hpp"
 #include "tools/cli/command.hpp"
-#include "tools/survey/verdict.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 // regent check: whether a Regent with a given setup could take a cluster over.
 #pragma once
 
-#include "tools/survey/verdict.hpp"
-#include "tools/survey/view.hpp"
+#include "actors/modules/what_if/verdict.hpp"
+#include "actors/modules/what_if/view.hpp"
 
 namespace regent::survey {
 

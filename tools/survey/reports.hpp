@@ -1,8 +1,8 @@
 // Findings as tables for people, with the verdict last, and as JSON, in which no list is cut short.
 #pragma once
 
+#include "actors/modules/what_if/forecast.hpp"
 #include "tools/survey/fitness.hpp"
-#include "tools/survey/forecast.hpp"
 
 #include <string>
 

@@ -1,7 +1,7 @@
 // Reads a real cluster: its ZooKeeper, and its brokers over TCP. It binds no port.
 #pragma once
 
-#include "tools/survey/view.hpp"
+#include "actors/modules/what_if/view.hpp"
 
 #include <spdlog/logger.h>
 

@@ -12,16 +12,17 @@ namespace regent::rules {
 /// Counts the moves that have been decided and not yet stored, so that they spread evenly.
 class Refuges {
 public:
-  /// The live broker with the fewest replicas, if the partition has no data. Nodes come first.
+  /// The live broker with the fewest replicas, if the partition has no data. Nodes come first, and
+  /// a closed broker is better than none.
   [[nodiscard]] BrokerId find(const ControllerContext& context, const PartitionChange& change) {
     BrokerId best = no_leader;
     if (!has_no_data(change.before->topic_id) || context.at(change.key.topic).set_aside) {
       return best;
     }
-    std::pair<bool, std::int64_t> least;
+    std::tuple<bool, bool, std::int64_t> least;
     for (const BrokerInfo& broker : context.members->brokers) {
-      const std::pair cost(
-          !hosts_shards(broker),
+      const std::tuple cost(
+          !hosts_shards(broker), context.closed.contains(broker.id),
           loads_.try_emplace(broker.id, context.replicas_on(broker.id)).first->second);
       if (is_embedded(broker) && context.is_live(broker.id, change.key) &&
           (best == no_leader || cost < least)) {

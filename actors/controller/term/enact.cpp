@@ -128,6 +128,10 @@ void apply(Term& term, PartitionChange& change, const CausePtr& cause) {
   count_election(term, change);
   const bool written = change.after.leadership != change.before->leadership;
   Provenance provenance = provenance_of(change, cause);
+  if (change.after.assignment != change.before->assignment) {
+    provenance.move_cause =
+        term.history.note_move(change.key, change.after.assignment.moving() ? cause : nullptr);
+  }
   const bool move_ended = change.before->assignment.moving() && !change.after.assignment.moving();
 
   Partition& partition =
@@ -301,7 +305,7 @@ Task<std::size_t> enact(Term& term, PartitionKeys keys, Rule rule, std::string c
   if (proposer != nullptr) {
     cause = proposer->cause;
   }
-  const CausePtr shared = term.cause(std::move(cause));
+  const CausePtr shared = term.cause(std::move(cause), proposer != nullptr);
   std::size_t written = 0;
   for (Rounds rounds; !keys.empty();) {
     if (!std::ranges::is_sorted(keys)) {

@@ -37,6 +37,9 @@ std::string cause_of(const Provenance& provenance, const BrokerList& isr_before,
     parts = {"the partition was new"};
   } else if (provenance.ended_move) {
     parts = {"its move ended"};
+    if (provenance.move_cause) {
+      parts.front() += ", which began as " + provenance.move_cause->text;
+    }
   }
   if (had_no_data) {
     parts.push_back(fmt::format("it has no data, and went to {}", after.leader));
@@ -80,6 +83,14 @@ void History::record(Change change, Provenance provenance) {
   }
   entries_.push_back({std::move(change), std::move(provenance)});
   ++end_;
+}
+
+CausePtr History::note_move(PartitionKey key, const CausePtr& cause) {
+  const auto before = move_causes_.extract(key);
+  if (cause && cause->proposed) {
+    move_causes_.emplace(key, cause);
+  }
+  return before ? before.mapped() : nullptr;
 }
 
 std::vector<Change> History::since(std::int64_t position, std::int64_t limit) const {

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ struct Cause {
   std::string text;
   /// The module whose policy was choosing leaders, if any.
   std::string policy;
+  /// A module has given the text.
+  bool proposed = false;
 };
 using CausePtr = std::shared_ptr<const Cause>;
 
@@ -36,6 +39,8 @@ struct Provenance {
   Election election = Election::None;
   bool ended_move = false;
   bool chosen_by_policy = false;
+  /// Of the move that it ends, if a module began that in this term.
+  CausePtr move_cause;
 
   [[nodiscard]] static Provenance of(PartitionKey key, const Leadership& before,
                                      const Leadership& after, const CausePtr& cause);
@@ -49,6 +54,9 @@ public:
   explicit History(Explanation::Time term_began) : begins_(term_began) {}
 
   void record(Change change, Provenance provenance = {});
+
+  /// A move has begun for `cause`, or has ended if that is null. Gives the cause of the one before.
+  CausePtr note_move(PartitionKey key, const CausePtr& cause);
 
   /// The position of the next change.
   [[nodiscard]] std::int64_t end() const { return end_; }
@@ -71,6 +79,7 @@ private:
   };
 
   std::deque<Entry> entries_;
+  std::map<PartitionKey, CausePtr> move_causes_;
   std::int64_t end_ = 0;
   Explanation::Time begins_;
   bool has_dropped_ = false;

@@ -79,9 +79,9 @@ public:
   }
 
   /// Of the changes that are about to be made, for the history.
-  [[nodiscard]] CausePtr cause(std::string text) const {
+  [[nodiscard]] CausePtr cause(std::string text, bool proposed = false) const {
     return std::make_shared<const Cause>(
-        Cause{setup.now(), std::move(text), context.leader_policy.module});
+        Cause{setup.now(), std::move(text), context.leader_policy.module, proposed});
   }
 
   /// For an event that may have overtaken the BrokerChange that it depends on.

@@ -4,6 +4,7 @@
 #include "actors/controller/term/enact.hpp"
 #include "actors/controller/term/strays.hpp"
 #include "actors/modules/brokers/settings.hpp"
+#include "actors/modules/brokers/shutdown.hpp"
 #include "actors/modules/modules.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/counted.hpp"
@@ -113,18 +114,6 @@ Task<> follow_members(Term& term) {
   }
 }
 
-Error check_stopping(const ControllerContext& context, const ControlledShutdown& request) {
-  const BrokerInfo* broker = context.members->find(request.broker);
-  if (broker == nullptr) {
-    return failure(ErrorCode::BrokerNotAvailable, "broker {} is not registered", request.broker);
-  }
-  if (request.broker_epoch != unknown_broker_epoch && request.broker_epoch < broker->epoch) {
-    return failure(ErrorCode::StaleBrokerEpoch, "broker {} has registered again, at epoch {}",
-                   request.broker, broker->epoch);
-  }
-  return {};
-}
-
 Task<> follow_live_brokers(Term& term) {
   if (const Error obstacle = term.live_brokers.obstacle()) {
     throw Unservable(obstacle.message);
@@ -149,40 +138,6 @@ Task<> meet_brokers(Term& term) {
   co_await term.on.live_brokers_read(term);
 }
 
-Task<> shut_broker_down(Term& term, ControlledShutdown request, Caller caller) {
-  ControllerContext& context = term.context;
-  const BrokerId broker = request.broker;
-  if (const BrokerInfo* known = context.members->find(broker);
-      known == nullptr || known->epoch < request.broker_epoch) {
-    co_await term.reread_brokers();
-  }
-  if (Error error = check_stopping(context, request)) {
-    caller.answer(std::move(error));
-    co_return;
-  }
-
-  context.shutting_down.insert(broker);
-  const Rule drain = [broker](const ControllerContext& now, PartitionChange& change) {
-    rules::drain(now, change, broker);
-  };
-  const std::size_t written = co_await enact(term, context.hosted_by(broker), drain,
-                                             fmt::format("broker {} began to shut down", broker));
-
-  ControlledShutdown::Response response;
-  for (const PartitionKey key : context.hosted_by(broker)) {
-    const PartitionState& state = *context.at(key).state;
-    if (state.leadership.leader == broker && state.assignment.replicas.size() > 1 &&
-        !context.at(key.topic).being_deleted()) {
-      response.remaining.push_back(state.id);
-    }
-  }
-  term.log.info("broker {} is shutting down: {} changed, {} without another leader", broker,
-                counted(written, "partition"), response.remaining.size());
-  co_await term.on.broker_stopping(term, broker);
-  term.tell_brokers();
-  caller.answer(std::move(response));
-}
-
 } // namespace
 
 // BrokerChangeListener and BrokerModificationsListener are the core's, as a standby needs them too.
@@ -190,7 +145,7 @@ void declare_brokers(Term& term) {
   term.on.term_loading.add(meet_brokers);
   term.on.live_brokers_read.add(follow_live_brokers);
   term.on.settings_changed.add(follow_protocol);
-  term.on.request<ControlledShutdown>(ControllerState::ControlledShutdown, shut_broker_down);
+  declare_controlled_shutdown(term);
 }
 
 } // namespace regent

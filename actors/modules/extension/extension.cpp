@@ -100,6 +100,7 @@ Task<> Extension::start(const Module& module) {
   }
   declare_events();
   declare_timers();
+  declare_jobs();
   declare_policies();
   for (const auto& [name, handler] : parts_.requests) {
     if (!term_.on.call(health_.name, name, [this, &handler](Term&, ModuleCall call, Caller caller) {

@@ -67,12 +67,18 @@ private:
   Task<> take_action(Proposal& proposal, ProposalOutcome& outcome);
   /// Empty if there is none.
   [[nodiscard]] std::string flaw_in_posts(const Proposal& proposal) const;
+  void start_job(std::function<ControllerEvent()> job);
+  void declare_jobs();
 
   // policies.cpp
 
   void declare_policies();
   /// Gives the partition state machine the leader policy, as the module now stands.
   void publish_leader_policy(bool with_staged_records = false);
+  void publish_closed_brokers();
+  /// What `ask` gives, or the default if it throws.
+  template <class Ask>
+  auto answer_or_default(std::string_view what, Ask ask);
   Result<std::vector<BrokerList>> place(const PlacementQuestion& asked);
   Error admit(const AdmissionPolicy& policy, const AdmissionQuestion& asked);
 
@@ -84,6 +90,7 @@ private:
   detail::ModuleParts parts_;
   std::set<const ControllerEvent::Kind*> handled_;
   std::size_t open_posts_ = 0;
+  std::size_t open_jobs_ = 0;
   std::vector<Held> held_;
   std::size_t held_posts_ = 0;
 };

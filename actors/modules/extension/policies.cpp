@@ -12,7 +12,7 @@ namespace {
 
 /// Empty if nothing is wrong.
 std::string flaw_in(const std::vector<BrokerList>& answer, const PlacementQuestion& asked,
-                    const Membership& members) {
+                    const ControllerContext& context) {
   if (answer.size() != asked.by_default.size()) {
     return fmt::format("placed {} partitions instead of {}", answer.size(),
                        asked.by_default.size());
@@ -20,7 +20,9 @@ std::string flaw_in(const std::vector<BrokerList>& answer, const PlacementQuesti
   const std::size_t width = asked.by_default.front().size();
   for (const BrokerList& replicas : answer) {
     if (replicas.size() != width || has_repeats(replicas) ||
-        !std::ranges::all_of(replicas, [&](BrokerId id) { return members.find(id) != nullptr; })) {
+        !std::ranges::all_of(replicas, [&](BrokerId id) {
+          return context.is_registered(id) && !context.closed.contains(id);
+        })) {
       return fmt::format("gave {}, and not {} registered brokers, each once", replicas, width);
     }
   }
@@ -47,6 +49,15 @@ Module admission_policy(std::string name, AdmissionPolicy policy) {
           }};
 }
 
+template <class Ask>
+auto Extension::answer_or_default(std::string_view what, Ask ask) {
+  decltype(ask()) answer;
+  if (const auto thrown = thrown_by([&] { answer = ask(); })) {
+    fault(ErrorCode::PolicyViolation, fmt::format("its {} threw: {}", what, *thrown));
+  }
+  return answer;
+}
+
 void Extension::declare_policies() {
   const auto claim = [this](std::string& holder, std::size_t claims, std::string_view what) {
     const bool won = claims > 0 && holder.empty();
@@ -71,6 +82,35 @@ void Extension::declare_policies() {
   for (const AdmissionPolicy& policy : parts_.admission_policies) {
     term_.on.admit.emplace_back(std::bind_front(&Extension::admit, this, std::cref(policy)));
   }
+  for (const ShutdownPolicy& policy : parts_.shutdown_policies) {
+    term_.on.hold_shutdown.emplace_back([this, &policy](const ShutdownQuestion& asked) {
+      return answer_or_default("shutdown policy", [&] {
+        return policy({asked.broker, asked.partitions, records_.records()});
+      });
+    });
+  }
+  for (const auto& explain : parts_.explainers) {
+    term_.on.explaining.add([this, &explain](Term&, const std::string& topic, Explanation* into) {
+      std::ranges::move(answer_or_default("explanation", [&] { return explain(view_, topic); }),
+                        std::back_inserter(into->waits));
+    });
+  }
+  publish_closed_brokers();
+}
+
+void Extension::publish_closed_brokers() {
+  if (parts_.closures.empty()) {
+    return;
+  }
+  std::multimap<BrokerId, std::string> closed = term_.context.closed;
+  std::erase_if(closed, [&](const auto& entry) { return entry.second == health_.name; });
+  for (const auto& closure : parts_.closures) {
+    for (const BrokerId id :
+         answer_or_default("closing of brokers", [&] { return closure(view_); })) {
+      closed.emplace(id, health_.name);
+    }
+  }
+  term_.context.closed = std::move(closed);
 }
 
 void Extension::publish_leader_policy(bool with_staged_records) {
@@ -91,8 +131,7 @@ Result<std::vector<BrokerList>> Extension::place(const PlacementQuestion& asked)
     answer = parts_.placement_policies.front()(
         {asked.topic, asked.first, asked.by_default, asked.brokers, records_.records()});
   });
-  const std::string flaw =
-      thrown ? "threw: " + *thrown : flaw_in(answer, asked, *term_.context.members);
+  const std::string flaw = thrown ? "threw: " + *thrown : flaw_in(answer, asked, term_.context);
   if (!flaw.empty()) {
     return fault(ErrorCode::PolicyViolation,
                  fmt::format("for topic {} its placement policy {}", asked.topic, flaw));

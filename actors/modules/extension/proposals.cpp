@@ -2,6 +2,7 @@
 // admin request, so there is no second set of checks that could differ.
 #include "actors/controller/log_text.hpp"
 #include "actors/modules/extension/extension.hpp"
+#include "actors/modules/extension/throttles.hpp"
 #include "messages/format.hpp"
 #include "messages/overloaded.hpp"
 #include "messages/thrown_by.hpp"
@@ -9,6 +10,11 @@
 namespace regent {
 
 namespace {
+
+struct JobEnded {
+  std::optional<ControllerEvent> event;
+  std::optional<std::string> thrown;
+};
 
 /// Elections that change nothing are an everyday outcome.
 bool is_refusal(const Error& error) {
@@ -77,6 +83,7 @@ Task<> Extension::carry_out_held() {
     }
   }
   publish_leader_policy();
+  publish_closed_brokers();
 }
 
 Task<Error> Extension::conclude(Held& held, bool earlier_refused) {
@@ -113,6 +120,9 @@ std::string Extension::flaw_in_posts(const Proposal& proposal) const {
       return fmt::format("it posts {}, which it does not handle", post.event.kind().name);
     }
   }
+  if (proposal.job && open_jobs_ >= Proposal::max_jobs) {
+    return fmt::format("{} of its jobs are running", open_jobs_);
+  }
   return open_posts_ + held_posts_ + proposal.posts.size() > Proposal::max_posts
              ? fmt::format("over {} of its posts would be waiting", Proposal::max_posts)
              : "";
@@ -123,7 +133,9 @@ Task<> Extension::carry_out(Proposal& proposal, ProposalOutcome& outcome) {
     throw ProposalRefused(flaw);
   }
   records_.stage(std::move(proposal.records));
-  if (!std::holds_alternative<std::monostate>(proposal.action)) {
+  if (const auto* throttles = std::get_if<EditThrottles>(&proposal.action)) {
+    co_await edit_throttles(term_, records_, *throttles);
+  } else if (!std::holds_alternative<std::monostate>(proposal.action)) {
     co_await take_action(proposal, outcome);
   }
   if (outcome.error) {
@@ -135,6 +147,35 @@ Task<> Extension::carry_out(Proposal& proposal, ProposalOutcome& outcome) {
     term_.host.post_after(std::min(post.delay, longest_delay),
                           {std::move(post.event), term_.id, health_.name});
   }
+  if (proposal.job) {
+    start_job(std::move(proposal.job));
+  }
+}
+
+void Extension::start_job(std::function<ControllerEvent()> job) {
+  ++open_jobs_;
+  term_.host.run_aside([job = std::move(job), term = term_.id, module = health_.name] {
+    JobEnded ended;
+    ended.thrown = thrown_by([&] { ended.event = job(); });
+    return Event{std::move(ended), term, module};
+  });
+}
+
+void Extension::declare_jobs() {
+  term_.on.event(ControllerEvent::kind_of<JobEnded>(), health_.name,
+                 [this](Term&, const Event& end) {
+                   --open_jobs_;
+                   const auto& [event, thrown] = *end.body.get_if<JobEnded>();
+                   if (event && handled_.contains(&event->kind())) {
+                     ++open_posts_;
+                     term_.host.post({*event, term_.id, health_.name});
+                   } else {
+                     fault(ErrorCode::UnknownServerError,
+                           thrown ? "its job threw: " + *thrown
+                                  : "its job gave an event that it does not handle");
+                   }
+                   return done();
+                 });
 }
 
 Task<> Extension::take_action(Proposal& proposal, ProposalOutcome& outcome) {
@@ -148,6 +189,7 @@ Task<> Extension::take_action(Proposal& proposal, ProposalOutcome& outcome) {
     std::visit([&outcome](auto& response) { take_rows(response, outcome); }, reply.response);
   };
   const Overloaded as_request{[](std::monostate) { return Calls::Request(); },
+                              [](EditThrottles&&) { return Calls::Request(); },
                               [](auto action) {
                                 if constexpr (requires { action.validate_only; }) {
                                   if (action.validate_only) {

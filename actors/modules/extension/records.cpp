@@ -198,7 +198,7 @@ Task<WriteOutcome> RecordStore::try_commit(WriteGroup action, Rounds rounds) {
   }
   const WriteOutcome outcome = co_await write_staged(std::move(action), rounds);
   if (outcome == WriteOutcome::Impossible) {
-    throw ProposalRefused("an ACL forbids one of its writes");
+    throw ProposalRefused("an ACL forbids one of its writes, or they are too large");
   }
   if (outcome == WriteOutcome::Conflict) {
     // Not thrown yet: the action must first read again what it may have written.

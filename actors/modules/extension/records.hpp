@@ -18,7 +18,7 @@ struct ProposalRefused : std::runtime_error {
 /// One module's records: a znode each, below /regent/modules/NAME.
 class RecordStore {
 public:
-  using Edits = decltype(Proposal::records);
+  using Edits = RecordEdits;
 
   RecordStore(Term& term, const std::string& module);
 
@@ -29,6 +29,7 @@ public:
 
   /// Holds the edits for the next commit. Throws ProposalRefused for a bad key, or past a limit.
   void stage(Edits edits);
+  [[nodiscard]] const Edits& staged() const { return staged_; }
   void drop_staged() { staged_.clear(); }
   /// Whether what was last staged has been written.
   [[nodiscard]] bool landed() const { return attempts_ > 0 && staged_.empty(); }
@@ -43,6 +44,8 @@ public:
 
   /// Commits an action's writes, and what is staged with them. Throws ProposalRefused.
   Task<std::vector<WriteOutcome>> commit_with(std::vector<WriteGroup> groups, Rounds rounds);
+  /// One try at both in one multi. Throws ProposalRefused.
+  Task<WriteOutcome> try_commit(WriteGroup action, Rounds rounds);
   /// Commits what is still staged. Throws ProposalRefused.
   Task<> commit_alone();
 
@@ -55,7 +58,6 @@ private:
   std::optional<std::string> show(const std::string& key, std::optional<std::string> value);
   /// Sends what is staged, behind the action, and takes it in if it lands.
   Task<WriteOutcome> write_staged(WriteGroup action, Rounds rounds);
-  Task<WriteOutcome> try_commit(WriteGroup action, Rounds rounds);
 
   Term& term_;
   std::string parent_;

@@ -1,5 +1,10 @@
 #include "actors/modules/extension/extension.hpp"
 
+#include "messages/znodes/paths.hpp"
+
+#include <algorithm>
+#include <ranges>
+
 namespace regent {
 
 namespace {
@@ -51,12 +56,33 @@ bool ContextView::is_shutting_down(BrokerId broker) const {
   return impl_->term.context.shutting_down.contains(broker);
 }
 
+BrokerList ContextView::closed_brokers() const {
+  BrokerList brokers;
+  std::ranges::unique_copy(std::views::keys(impl_->term.context.closed),
+                           std::back_inserter(brokers));
+  return brokers;
+}
+
+std::map<BrokerId, std::int64_t> ContextView::replica_counts() const {
+  return impl_->term.context.replica_counts();
+}
+
 std::vector<std::string> ContextView::topics() const {
   std::vector<std::string> names;
   for (const auto& [name, topic] : impl_->term.context.topics()) {
     names.push_back(name);
   }
   return names;
+}
+
+std::optional<std::string> ContextView::unread_topic() const {
+  for (SetAside& znode : impl_->term.set_aside.list()) {
+    if (const auto name = paths::topic_of(znode.path);
+        name && impl_->term.context.find(*name) == nullptr) {
+      return std::move(znode.path);
+    }
+  }
+  return std::nullopt;
 }
 
 bool ContextView::is_marked_for_deletion(std::string_view topic) const {

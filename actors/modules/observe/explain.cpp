@@ -82,6 +82,9 @@ Task<> explain_topic(Term& term, ExplainTopic request, Caller caller) {
     note_if_set_aside(term, path, std::nullopt, explanation.waits);
   }
   co_await term.on.explaining(term, name, &explanation);
+  std::erase_if(explanation.waits, [&](const Explanation::Wait& wait) {
+    return wait.partition && request.partition && wait.partition != request.partition;
+  });
   const Silences silences = co_await term.channels->silences();
 
   const Topic* topic = term.context.find(name);

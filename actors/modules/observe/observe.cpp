@@ -1,6 +1,7 @@
 #include "actors/controller/rules/oddities.hpp"
 #include "actors/modules/modules.hpp"
 #include "actors/modules/observe/explain.hpp"
+#include "messages/format.hpp"
 #include "messages/limits.hpp"
 
 #include <algorithm>
@@ -62,12 +63,21 @@ Task<> fetch_changes(Term& term, FetchChanges request, Caller caller) {
   co_return;
 }
 
+Task<Result<Metrics>> describe_metrics(Term& term, DescribeMetrics /*request*/) {
+  if (!term.setup.instruments) {
+    co_return failure(ErrorCode::UnsupportedVersion, "controller {} keeps no metrics",
+                      term.context.id);
+  }
+  co_return term.setup.instruments->metrics();
+}
+
 } // namespace
 
 void declare_observe(Term& term) {
   term.on.request<DescribeCluster>(ControllerState::Idle, describe_cluster);
   term.on.request<FetchChanges>(ControllerState::Idle, fetch_changes);
   term.on.request<ExplainTopic>(ControllerState::Idle, explain_topic);
+  term.on.request<DescribeMetrics>(describe_metrics);
 }
 
 } // namespace regent

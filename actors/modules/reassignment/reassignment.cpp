@@ -81,6 +81,11 @@ Result<BrokerList> requested_target(const ControllerContext& context,
     if (!context.is_registered(id) || context.shutting_down.contains(id)) {
       return failure(ErrorCode::InvalidReplicaAssignment, "broker {} is not live", id);
     }
+    if (const auto closed = context.closed.find(id);
+        closed != context.closed.end() && (now == nullptr || !contains(now->replicas, id))) {
+      return failure(ErrorCode::InvalidReplicaAssignment,
+                     "broker {} is draining or otherwise closed, by module {}", id, closed->second);
+    }
   }
   if (Error error = check_movable(context, move.partition, target)) {
     return error;

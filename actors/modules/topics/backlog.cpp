@@ -36,8 +36,9 @@ struct Repairs {
       has_state = has_state || partition.has_node;
     }
     std::vector<BrokerInfo> staying = context.members->brokers;
-    std::erase_if(staying,
-                  [&](const auto& each) { return context.shutting_down.contains(each.id); });
+    std::erase_if(staying, [&](const auto& each) {
+      return context.shutting_down.contains(each.id) || context.closed.contains(each.id);
+    });
     auto mended = replace_replicas(staying, current, context.regent_ids);
     if (mended.size() < misplaced) {
       mended = replace_replicas(context.members->brokers, current, context.regent_ids);

@@ -7,6 +7,10 @@ namespace regent {
 PlacementFacts placement_facts(const Term& term) {
   const ControllerContext& context = term.context;
   PlacementFacts facts{context.members->brokers, context.regent_ids, context.shutting_down};
+  for (const auto& [id, module] : context.closed) {
+    facts.closed.insert(id);
+  }
+  std::erase_if(facts.brokers, [&](const auto& each) { return facts.closed.contains(each.id); });
   if (!term.on.place) {
     return facts;
   }

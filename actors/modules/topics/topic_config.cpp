@@ -125,7 +125,7 @@ struct BrokerKey {
   std::int64_t units = 1;
 };
 
-struct TopicKey {
+struct TopicSetting {
   std::string_view name;
   ValueType type = nullptr;
   std::string_view fallback;
@@ -146,7 +146,7 @@ constexpr std::string_view unlimited = "9223372036854775807";
 constexpr std::string_view week_ms = "604800000";
 
 // clang-format off
-constexpr auto topic_keys = std::to_array<TopicKey>({
+constexpr auto topic_keys = std::to_array<TopicSetting>({
   {"cleanup.policy", cleanup_policies, "delete", {{{"log.cleanup.policy"}}}},
   {"compression.gzip.level", gzip_level, "-1", {{{"compression.gzip.level"}}}, {3, 8}},
   {"compression.lz4.level", whole<1, 17>, "9", {{{"compression.lz4.level"}}}, {3, 8}},
@@ -195,7 +195,8 @@ constexpr auto topic_keys = std::to_array<TopicKey>({
 // clang-format on
 
 /// The broker's value in the topic key's form, if it is set and can be read.
-std::optional<std::string> inherited(const TopicKey& key, BrokerKey from, const ConfigMap& broker) {
+std::optional<std::string> inherited(const TopicSetting& key, BrokerKey from,
+                                     const ConfigMap& broker) {
   std::string text(config::value_of(broker, from.name));
   if (from.name.empty() || text.empty()) {
     return std::nullopt;
@@ -211,7 +212,7 @@ std::optional<std::string> inherited(const TopicKey& key, BrokerKey from, const 
   return value ? std::optional(*std::move(value)) : std::nullopt;
 }
 
-EffectiveConfig in_effect(const TopicKey& key, const ConfigMap& topic,
+EffectiveConfig in_effect(const TopicSetting& key, const ConfigMap& topic,
                           const ConfigMap& cluster_default, const ConfigMap& broker_config) {
   using Source = EffectiveConfig::Source;
   std::string name(key.name);
@@ -233,7 +234,8 @@ EffectiveConfig in_effect(const TopicKey& key, const ConfigMap& topic,
 }
 
 /// Brokers do not tell their release. It is no older than their protocol, nor than a key they tell.
-Error check_release(const TopicKey& key, std::string_view value, const ConfigMap& broker_config) {
+Error check_release(const TopicSetting& key, std::string_view value,
+                    const ConfigMap& broker_config) {
   const auto protocol = parse_protocol_version(config::value_of(broker_config, protocol_key));
   const auto release = protocol ? std::max(*protocol, oldest_release) : newest_protocol;
   const bool is_format = key.name == "message.format.version";
@@ -249,10 +251,10 @@ Error check_release(const TopicKey& key, std::string_view value, const ConfigMap
 /// Gives the text to store.
 Result<std::string> check_topic_value(std::string_view name, const std::string& text,
                                       const ConfigMap& broker_config) {
-  const auto* const key = std::ranges::find(topic_keys, name, &TopicKey::name);
+  const auto* const key = std::ranges::find(topic_keys, name, &TopicSetting::name);
   if (key == topic_keys.end()) {
     std::vector<std::string_view> names(topic_keys.size());
-    std::ranges::transform(topic_keys, names.begin(), &TopicKey::name);
+    std::ranges::transform(topic_keys, names.begin(), &TopicSetting::name);
     return failure(ErrorCode::InvalidConfig,
                    "unknown topic config \"{:.100}\"; the nearest known one is {}", name,
                    config::nearest(name, names));

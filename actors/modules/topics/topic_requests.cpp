@@ -88,6 +88,9 @@ Error check_chosen_replicas(PartitionId partition, const BrokerList& replicas, s
     if (facts.controller_ids.contains(id)) {
       return refuse(fmt::format("names {}, which is a controller and holds no replicas", id));
     }
+    if (facts.closed.contains(id)) {
+      return refuse(fmt::format("names {}, which is draining or otherwise closed", id));
+    }
   }
   return {};
 }

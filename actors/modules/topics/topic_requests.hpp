@@ -26,6 +26,8 @@ struct PlacementFacts {
   std::function<Result<std::vector<BrokerList>>(const std::string& topic, PartitionId first,
                                                 const std::vector<BrokerList>& by_default)>
       revise;
+  /// Not among `brokers`. No new partition may name them.
+  std::set<BrokerId> closed;
 };
 
 struct TopicDraft {

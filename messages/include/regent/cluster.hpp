@@ -37,6 +37,13 @@ struct BrokerInfo {
   friend bool operator==(const BrokerInfo&, const BrokerInfo&) = default;
 };
 
+/// Replicas can be copied only between brokers of one kind.
+enum class BrokerKind : std::uint8_t { Kafka, OwnActor, Node };
+[[nodiscard]] BrokerKind broker_kind(const BrokerInfo& broker);
+
+/// Whether the topic's partitions can start on any broker, with nothing to copy.
+[[nodiscard]] bool has_no_data(const TopicId& id);
+
 /// Where a partition's replicas are. The first is the preferred leader. During a move, `replicas`
 /// holds the target and then those that are leaving.
 struct Assignment {

@@ -17,6 +17,7 @@
 #pragma once
 
 #include <regent/events.hpp>
+#include <regent/explain.hpp>
 #include <regent/module_request.hpp>
 #include <regent/observe.hpp>
 #include <regent/policy.hpp>
@@ -59,9 +60,15 @@ public:
 
   [[nodiscard]] const Membership& members() const;
   [[nodiscard]] bool is_shutting_down(BrokerId broker) const;
+  /// Those that any module has closed, by rising id.
+  [[nodiscard]] BrokerList closed_brokers() const;
+  /// Of each broker that has any, registered or not.
+  [[nodiscard]] std::map<BrokerId, std::int64_t> replica_counts() const;
 
   /// Sorted.
   [[nodiscard]] std::vector<std::string> topics() const;
+  /// The znode of a topic that is missing here, as it cannot be read, if there is any.
+  [[nodiscard]] std::optional<std::string> unread_topic() const;
   [[nodiscard]] bool is_marked_for_deletion(std::string_view topic) const;
   [[nodiscard]] std::vector<PartitionPtr> partitions(std::string_view topic) const;
   /// Null if there is none.
@@ -91,6 +98,31 @@ struct ProposalOutcome {
   std::vector<PartitionOutcome> partitions;
 };
 
+/// Nothing as the value removes the record. A key is spelt as a topic's name is.
+using RecordEdits = std::map<std::string, std::optional<std::string>>;
+
+/// Kafka's replication throttle, as dynamic configs hold it. An empty value is one that is not set.
+struct Throttles {
+  struct Sides {
+    std::string leader;
+    std::string follower;
+  };
+
+  /// The throttled replicas, as in "0:1,0:2", or "*".
+  std::map<std::string, Sides> topics;
+  /// The rates, in bytes a second.
+  std::map<BrokerId, Sides> brokers;
+};
+
+/// An action that changes the throttle of these topics and brokers, and tells the brokers.
+struct EditThrottles {
+  std::vector<std::string> topics;
+  BrokerList brokers;
+  /// Gets them as they are stored, without the topics that do not exist, and may be called again
+  /// after a conflict. The records that it gives land in the same multi as its changes.
+  std::function<RecordEdits(Throttles&)> edit;
+};
+
 /// What a handler wants done. All of it is optional.
 ///
 /// The records land together, in the same multi as the action's writes. They are written unless
@@ -99,7 +131,7 @@ struct ProposalOutcome {
 struct Proposal {
   /// Later releases may add alternatives.
   using Action = std::variant<std::monostate, CreateTopics, CreatePartitions, DeleteTopics,
-                              AlterPartitionReassignments, ElectLeaders>;
+                              AlterPartitionReassignments, ElectLeaders, EditThrottles>;
 
   struct Post {
     ControllerEvent event;
@@ -112,12 +144,12 @@ struct Proposal {
   static constexpr std::size_t max_bytes_held = std::size_t{16} << 20U;
   static constexpr std::size_t max_records = 10'000;
   static constexpr std::size_t max_posts = 10'000;
+  static constexpr std::size_t max_jobs = 4;
 
   /// Checked as the same admin request is. Its timeout is not used. A topic that it creates
   /// enters the view with a later TopicChange.
   Action action{};
-  /// Nothing as the value removes the record. A key is spelt as a topic's name is.
-  std::map<std::string, std::optional<std::string>> records{};
+  RecordEdits records{};
   /// Events for this module, which must handle them. They are queued after the commit.
   std::vector<Post> posts{};
   /// What `why` is to give as the cause of an election or a move. The default names the module.
@@ -125,6 +157,9 @@ struct Proposal {
   /// Called before the next event, unless the term ends first. Change members here that must agree
   /// with the records.
   std::function<void(const ContextView&, const ProposalOutcome&)> then{};
+  /// Long work, which runs on another thread after the commit, and so must own all that it uses.
+  /// The event that it gives is queued for this module.
+  std::function<ControllerEvent()> job{};
 };
 
 /// What a request's handler gives. The caller hears once the proposal is committed, and gets the
@@ -175,6 +210,9 @@ struct ModuleParts {
   std::vector<std::function<LeaderPolicy()>> leader_policies;
   std::vector<PlacementPolicy> placement_policies;
   std::vector<AdmissionPolicy> admission_policies;
+  std::vector<ShutdownPolicy> shutdown_policies;
+  std::vector<std::function<BrokerList(const ContextView&)>> closures;
+  std::vector<Handler<std::string, std::vector<Explanation::Wait>>> explainers;
 };
 
 } // namespace detail
@@ -262,6 +300,25 @@ public:
   template <class Policy>
   void admission_policy(Policy policy) {
     parts_->admission_policies.emplace_back(bound(std::move(policy)));
+  }
+
+  /// A controlled shutdown waits for those of all modules.
+  template <class Policy>
+  void shutdown_policy(Policy policy) {
+    parts_->shutdown_policies.emplace_back(bound(std::move(policy)));
+  }
+
+  /// It takes a ContextView, and gives the brokers on which the controller is to put no replica. It
+  /// is asked once the records are loaded, and after each of the module's handlers.
+  template <class Policy>
+  void closed_brokers(Policy policy) {
+    parts_->closures.emplace_back(bound(std::move(policy)));
+  }
+
+  /// The handler takes a topic's name, and gives the Explanation::Waits that `why` is to add.
+  template <class Handler>
+  void explain(Handler handler) {
+    parts_->explainers.emplace_back(bound(std::move(handler)));
   }
 
 private:

@@ -35,7 +35,7 @@ struct LeaderQuestion {
 };
 
 /// Gives one of the candidates. For anything else, or an exception, the default leads. It runs on
-/// the partition state machine's actor.
+/// the partition state machine's actor, and for a WhatIf on another thread at the same time.
 using LeaderPolicy = std::function<BrokerId(const LeaderQuestion&)>;
 
 struct PlacementQuestion {
@@ -51,7 +51,7 @@ struct PlacementQuestion {
   PartitionId first;
   /// A replica list for each partition to place.
   const std::vector<BrokerList>& by_default;
-  /// Those that are registered, by rising id.
+  /// Those that are registered and not closed, by rising id.
   const std::vector<Broker>& brokers;
   const Records& records;
 };
@@ -76,5 +76,24 @@ struct AdmissionQuestion {
 /// exception is a no. Topics that are written straight to the store, as brokers do when they
 /// auto-create one, are not asked about.
 using AdmissionPolicy = std::function<std::optional<std::string>(const AdmissionQuestion&)>;
+
+/// A broker asks for a controlled shutdown.
+struct ShutdownQuestion {
+  struct Partition {
+    PartitionPtr state;
+    /// The members of its ISR that would be left, and are not shutting down themselves.
+    std::int32_t in_sync = 0;
+    /// Its min.insync.replicas. Absent if a config that may set it cannot be read.
+    std::optional<std::int64_t> min_isr;
+  };
+
+  BrokerId broker;
+  /// Those with data of whose ISR it is a member.
+  const std::vector<Partition>& partitions;
+  const Records& records;
+};
+
+/// Gives the partitions for which the shutdown must wait. After an exception it waits for none.
+using ShutdownPolicy = std::function<std::vector<TopicPartition>(const ShutdownQuestion&)>;
 
 } // namespace regent

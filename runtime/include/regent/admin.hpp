@@ -4,9 +4,11 @@
 #include <regent/broker.hpp>
 #include <regent/caf_compat.hpp>
 #include <regent/explain.hpp>
+#include <regent/insight.hpp>
 #include <regent/module_request.hpp>
 #include <regent/observe.hpp>
 #include <regent/requests.hpp>
+#include <regent/upkeep.hpp>
 
 #include <chrono>
 #include <cstdint>
@@ -175,6 +177,28 @@ public:
   /// The recent changes of leader and ISR with their causes, and what is being waited for.
   [[nodiscard]] Result<Explanation> why(std::string topic,
                                         std::optional<PartitionId> partition = {}) const;
+  /// The active controller's.
+  [[nodiscard]] Result<Metrics> metrics() const;
+  [[nodiscard]] Result<LossForecast> what_if(WhatIf loss) const;
+
+  // Plans of moves: see <regent/upkeep.hpp>.
+
+  /// Made on this thread. It changes nothing.
+  [[nodiscard]] Result<MovePlan> plan(const PlanGoal& goal) const;
+  /// Returns once the plan is stored. From then on any controller goes on with it.
+  [[nodiscard]] Result<PlanId> execute(const MovePlan& plan, MoveLimits limits = {}) const;
+  /// Both of the above, for the two usual goals.
+  [[nodiscard]] Result<PlanId> balance(MoveLimits limits = {}) const;
+  [[nodiscard]] Result<PlanId> drain(BrokerId broker, MoveLimits limits = {}) const;
+  [[nodiscard]] Error undo_drain(BrokerId broker) const;
+  [[nodiscard]] Error pause(PlanId plan) const;
+  [[nodiscard]] Error resume(PlanId plan) const;
+  [[nodiscard]] Error cancel(PlanId plan) const;
+  [[nodiscard]] Result<UpkeepState> upkeep() const;
+  /// Until the plan has ended, in whatever way. On RequestTimedOut it goes on.
+  [[nodiscard]] Error await_plan(PlanId plan, std::chrono::milliseconds timeout) const;
+  /// Until a draining broker has no replica, and so can go.
+  [[nodiscard]] Error await_drained(BrokerId broker, std::chrono::milliseconds timeout) const;
 
 private:
   friend class EmbeddedCluster;

@@ -100,6 +100,9 @@ public:
   /// Its latest account of itself, with the cause if it will not serve this cluster.
   [[nodiscard]] RoleChange role() const;
 
+  /// This controller's, active or not. It waits for no event, so it is the one to serve.
+  [[nodiscard]] Metrics metrics() const;
+
   /// Gives the role up, and waits for the controller's end. On ZooKeeper it first offers the role
   /// to the standbys, and serves for up to two seconds if none takes it. Not for use inside an
   /// event-based actor.

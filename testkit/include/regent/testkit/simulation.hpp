@@ -46,6 +46,8 @@ struct Application {
   /// that only answer, unless these name them. Nodes are also cut from each other.
   std::vector<Shards> shards{};
   Duration handover_timeout = default_handover_timeout;
+  /// Lets some runs balance, drain and rebuild, and change your topics' replication factors.
+  bool upkeep = false;
 };
 
 /// What runs have been through.
@@ -61,6 +63,9 @@ struct Coverage {
   std::int64_t moves_ended = 0;
   std::int64_t topics_deleted = 0;
   std::int64_t records_acknowledged = 0;
+  /// Of moves: those that have begun, and the rebuilds among them.
+  std::int64_t plans = 0;
+  std::int64_t rebuilds = 0;
 
   friend bool operator==(const Coverage&, const Coverage&) = default;
 };

@@ -1,4 +1,4 @@
-#include "runtime/monitor/broker_errors.hpp"
+#include "runtime/metrics/broker_errors.hpp"
 
 namespace regent::monitor {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "messages/instruments.hpp"
-#include "runtime/monitor/timer.hpp"
+#include "runtime/metrics/timer.hpp"
 
 #include <prometheus/histogram.h>
 
@@ -78,6 +78,7 @@ public:
   void role_changed(const RoleChange& change);
 
   [[nodiscard]] Instant now() const override { return std::chrono::steady_clock::now(); }
+  [[nodiscard]] Metrics metrics() const override;
   void queue_changed(std::size_t events) override;
   void event_taken(Instant queued) override;
   void turn_began(ControllerState state) override;

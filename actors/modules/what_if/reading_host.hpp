@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/survey/view.hpp"
+#include "actors/modules/what_if/view.hpp"
 
 #include <stdexcept>
 
@@ -32,6 +32,7 @@ public:
   Pending<store::SessionClosed> close_session() override { refuse(); }
   Pending<store::MultiResult> write(store::Multi) override { refuse(); }
   void post_after(std::chrono::milliseconds, Event) override { refuse(); }
+  void run_aside(std::function<Event()>) override { refuse(); }
   std::unique_ptr<Child> start(PathListenerSpec, TermId) override { refuse(); }
   std::unique_ptr<NodeWatcher> start(NodeListenerSpec, TermId) override { refuse(); }
   std::unique_ptr<Child> start(ProbeSpec) override { refuse(); }

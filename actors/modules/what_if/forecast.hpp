@@ -1,8 +1,10 @@
 // regent what-if: what the controller's own rules make of a cluster that loses some brokers.
 #pragma once
 
-#include "tools/survey/verdict.hpp"
-#include "tools/survey/view.hpp"
+#include "actors/modules/what_if/verdict.hpp"
+#include "actors/modules/what_if/view.hpp"
+
+#include <regent/insight.hpp>
 
 #include <set>
 
@@ -20,14 +22,7 @@ struct Loss {
 [[nodiscard]] Result<std::set<BrokerId>> parse_broker_ids(std::string_view text);
 
 struct Trouble {
-  enum class Kind : std::uint8_t {
-    Offline,
-    /// Offline too, though a replica outside the ISR is live.
-    NeedsUncleanElection,
-    /// Such a replica leads, and acknowledged records may be lost.
-    UncleanElection,
-    BelowMinIsr,
-  };
+  using Kind = LossForecast::Harm::Kind;
 
   Kind kind = Kind::Offline;
   /// With this trouble.
@@ -37,11 +32,7 @@ struct Trouble {
   std::string min_isr_source;
 };
 
-struct LeaderMove {
-  TopicPartition partition;
-  BrokerId from;
-  BrokerId to;
-};
+using LeaderMove = LossForecast::LeaderMove;
 
 /// Each list is in the order of topic and partition.
 struct Forecast {

@@ -1,4 +1,4 @@
-#include "runtime/monitor/timer.hpp"
+#include "runtime/metrics/timer.hpp"
 
 #include <algorithm>
 #include <span>

@@ -1,12 +1,12 @@
-#include "tools/survey/forecast.hpp"
+#include "actors/modules/what_if/forecast.hpp"
 
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/partition_rules.hpp"
+#include "actors/modules/what_if/rehearsal.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/config_values.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
-#include "tools/survey/rehearsal.hpp"
 
 #include <algorithm>
 #include <array>
@@ -233,7 +233,7 @@ private:
       }
       return std::nullopt;
     }
-    if (broker.static_config) {
+    if (broker.static_config && broker_kind(broker.info) == BrokerKind::Kafka) {
       forecast_.doubts.insert(
           fmt::format("broker {} has not told its {}", broker.info.id, min_isr_key));
     }
@@ -248,7 +248,7 @@ private:
     }
     const BrokerId leader = state.leadership.leader;
     return unreadable.contains(paths::topic_config(state.id.topic)) ||
-           unreadable.contains(broker_config_path(leader)) ||
+           unreadable.contains(paths::broker_config(leader)) ||
            (unreadable.contains(paths::default_broker_config) &&
             !view_.brokers.at(leader).dynamic_config.contains(min_isr_key));
   }

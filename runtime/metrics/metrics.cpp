@@ -1,4 +1,5 @@
-#include "runtime/monitor/metrics.hpp"
+// Kafka's metrics have the names that the JMX exporter's usual rules for Kafka give them.
+#include "runtime/metrics/controller_stats.hpp"
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
@@ -68,6 +69,15 @@ double value_at(const std::vector<double>& sorted, double fraction) {
   return sorted.empty() ? 0 : sorted.at(static_cast<std::size_t>(rank) - 1);
 }
 
+/// Their values are all numbers, so none needs an escape.
+std::string in_braces(const Labels& labels) {
+  std::string text;
+  for (const auto& [name, value] : labels) {
+    text += fmt::format(R"({}{}="{}")", text.empty() ? '{' : ',', name, value);
+  }
+  return text.empty() ? text : text + '}';
+}
+
 /// Gathers series into their families, in the order of first mention.
 class Exposition {
 public:
@@ -99,8 +109,18 @@ public:
     add(name, help, MetricType::Histogram, values.Collect());
   }
 
-  [[nodiscard]] std::string text() const {
-    return prometheus::TextSerializer().Serialize(families_);
+  [[nodiscard]] Metrics metrics() const {
+    Metrics all{.text = prometheus::TextSerializer().Serialize(families_)};
+    for (const prometheus::MetricFamily& family : families_) {
+      for (const prometheus::ClientMetric& series : family.metric) {
+        if (family.type != MetricType::Histogram) {
+          all.values.push_back(
+              {family.name + in_braces(series.label),
+               family.type == MetricType::Gauge ? series.gauge.value : series.counter.value});
+        }
+      }
+    }
+    return all;
   }
 
 private:
@@ -210,14 +230,14 @@ void add_own_metrics(Exposition& out, const ControllerStats& stats, const Standi
 
 } // namespace
 
-std::string metrics_text(const ControllerStats& stats) {
-  const Standing standing = stats.standing();
+Metrics ControllerStats::metrics() const {
+  const Standing now = standing();
   Exposition out;
-  add_controller_gauges(out, standing);
-  add_event_metrics(out, stats, standing);
-  add_channel_metrics(out, stats);
-  add_own_metrics(out, stats, standing);
-  return out.text();
+  add_controller_gauges(out, now);
+  add_event_metrics(out, *this, now);
+  add_channel_metrics(out, *this);
+  add_own_metrics(out, *this, now);
+  return out.metrics();
 }
 
 } // namespace regent::monitor

@@ -1,6 +1,7 @@
 // A copy of a cluster, made by reading alone. `check` and `what-if` both judge one.
 #pragma once
 
+#include "actors/controller/context.hpp"
 #include "actors/controller/election.hpp"
 
 #include <functional>
@@ -37,6 +38,14 @@ struct ClusterView {
   std::map<std::string, std::string> unreadable;
   /// Those that an embedded controller has left a trace of.
   std::vector<std::string> modules;
+  /// What only the controller itself knows.
+  struct Inside {
+    Settings settings;
+    LeaderChooser leader_policy;
+    std::set<BrokerId> shutting_down;
+    std::multimap<BrokerId, std::string> closed;
+  };
+  std::optional<Inside> inside;
   /// Whether a broker came or went during the reading.
   bool brokers_changed = false;
   /// Why the candidate's id is taken by a broker that holds replicas, if it is.
@@ -47,9 +56,6 @@ struct ClusterView {
   /// A sentence for each broker that has not.
   [[nodiscard]] std::vector<std::string> silences() const;
 };
-
-/// Where one broker's dynamic config is.
-[[nodiscard]] std::string broker_config_path(BrokerId id);
 
 /// There is no way to write among them.
 struct Sources {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/controller/term/enact.hpp"
-#include "tools/survey/view.hpp"
+#include "actors/modules/what_if/view.hpp"
 
 namespace regent::survey {
 

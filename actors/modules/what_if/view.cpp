@@ -1,10 +1,10 @@
-#include "tools/survey/view.hpp"
+#include "actors/modules/what_if/view.hpp"
 
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/oddities.hpp"
+#include "actors/modules/what_if/reading_host.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
-#include "tools/survey/reading_host.hpp"
 
 #include <algorithm>
 #include <span>
@@ -31,6 +31,8 @@ public:
     read_brokers();
     read_topics();
     view_.modules = children(paths::modules);
+    std::erase_if(view_.modules,
+                  [](const std::string& name) { return name.starts_with("regent."); });
     if (candidate && !view_.brokers.contains(*candidate)) {
       view_.id_obstacle = ReadingHost::result_of(check_id_holds_no_replica(host_, *candidate));
     }
@@ -108,7 +110,7 @@ private:
     for (std::size_t index = 0; index < registered.size(); ++index) {
       const BrokerId id = registered[index].id;
       BrokerView& broker = view_.brokers[id] = {registered[index], std::move(told.at(index))};
-      places.emplace_back(broker_config_path(id), &broker.dynamic_config);
+      places.emplace_back(paths::broker_config(id), &broker.dynamic_config);
     }
     read_configs(places);
   }
@@ -200,10 +202,6 @@ std::vector<std::string> ClusterView::silences() const {
     }
   }
   return sentences;
-}
-
-std::string broker_config_path(BrokerId id) {
-  return fmt::format("/config/brokers/{}", id);
 }
 
 Result<ClusterView> read_view(const Sources& sources, std::optional<BrokerId> candidate) {

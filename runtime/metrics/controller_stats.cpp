@@ -1,6 +1,6 @@
-#include "runtime/monitor/controller_stats.hpp"
+#include "runtime/metrics/controller_stats.hpp"
 
-#include "runtime/monitor/broker_errors.hpp"
+#include "runtime/metrics/broker_errors.hpp"
 
 #include <fmt/format.h>
 

@@ -1,13 +1,12 @@
-#include "tools/survey/rehearsal.hpp"
+#include "actors/modules/what_if/rehearsal.hpp"
 
 #include "actors/controller/rules/partition_rules.hpp"
+#include "actors/modules/what_if/reading_host.hpp"
 #include "actors/state_machines/partition_state_machine.hpp"
 #include "actors/state_machines/replica_state_machine.hpp"
 #include "messages/broker_list.hpp"
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
-#include "runtime/surroundings.hpp"
-#include "tools/survey/reading_host.hpp"
 
 #include <algorithm>
 
@@ -64,7 +63,8 @@ store::ReadResults read_configs(const ClusterView& view, const store::ReadBatch&
 Rehearsal::Rehearsal(const ClusterView& view)
     : sources_{std::bind_front(read_configs, std::cref(view))},
       host_(std::make_unique<RehearsalHost>(sources_)),
-      setup_{.log = std::make_shared<spdlog::logger>("rehearsal"), .now = time_of_day} {
+      setup_{.log = std::make_shared<spdlog::logger>("rehearsal"),
+             .now = [] { return znodes::Timestamp(); }} {
   ControllerContext& context = term_.context;
   term_.modifications = std::make_unique<NoWatcher>();
   term_.on.partitions_committed.add(
@@ -77,6 +77,12 @@ Rehearsal::Rehearsal(const ClusterView& view)
         }
       });
   context.settings = resolve_settings({}, view.static_configs());
+  if (view.inside) {
+    context.settings = view.inside->settings;
+    context.leader_policy = view.inside->leader_policy;
+    context.shutting_down = view.inside->shutting_down;
+    context.closed = view.inside->closed;
+  }
   auto members = std::make_shared<Membership>();
   for (const auto& [id, broker] : view.brokers) {
     members->brokers.push_back(broker.info);
