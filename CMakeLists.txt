@@ -35,7 +35,8 @@ add_library(regent STATIC ${actor_sources} ${runtime_sources})
 add_library(regent::regent ALIAS regent)
 regent_target(regent PCH caf)
 target_include_directories(regent PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
-target_link_libraries(regent PUBLIC regent_logic CAF::core PRIVATE ZooKeeper::mt Prometheus::core)
+target_link_libraries(regent PUBLIC regent_logic CAF::core
+  PRIVATE ZooKeeper::mt Prometheus::core OpenSSL::SSL CyrusSASL::sasl2 PCRE2::8bit)
 
 add_library(regent_testkit STATIC ${testkit_sources})
 add_library(regent::testkit ALIAS regent_testkit)

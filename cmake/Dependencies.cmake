@@ -13,6 +13,7 @@ regent_require(Threads)
 regent_require(spdlog)
 regent_require(absl)
 regent_require(simdjson)
+regent_require(OpenSSL 3)
 
 # Debian's CAF 0.17 and ZooKeeper client come without CMake or pkg-config files.
 function(regent_import target header library)
@@ -51,3 +52,6 @@ regent_import(CAF::core caf/all.hpp caf_core)
 regent_import(ZooKeeper::mt zookeeper/zookeeper.h zookeeper_mt)
 # prometheus-cpp's own package asks for a web server and curl.
 regent_import(Prometheus::core prometheus/histogram.h prometheus-cpp-core)
+# For the login to ZooKeeper, and for ssl.principal.mapping.rules.
+regent_import(CyrusSASL::sasl2 sasl/sasl.h sasl2)
+regent_import(PCRE2::8bit pcre2.h pcre2-8)

@@ -44,8 +44,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION net)
   # The program's own needs are worked out from its binary. The rest is for those who link Regent.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-      "libabsl-dev, libcaf-dev, libsimdjson-dev, libspdlog-dev, libzookeeper-mt-dev, prometheus-cpp-dev")
+  string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS
+         libabsl-dev libcaf-dev libpcre2-dev libsasl2-dev libsasl2-modules libsimdjson-dev
+         libspdlog-dev libssl-dev libzookeeper-mt-dev prometheus-cpp-dev)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS zookeeper)
   include(CPack)
 endif()

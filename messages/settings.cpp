@@ -2,7 +2,9 @@
 
 #include "messages/config_values.hpp"
 #include "messages/format.hpp"
+#include "messages/security/keys.hpp"
 #include "messages/setting_keys.hpp"
+#include "messages/wire/security_protocol.hpp"
 
 #include <algorithm>
 #include <array>
@@ -100,18 +102,10 @@ std::optional<std::string> read_listener(std::string_view value, Settings& setti
 }
 
 std::optional<std::string> read_security_protocol(std::string_view value, Settings& settings) {
-  if (config::listener_name(value) != "PLAINTEXT") {
-    return "it must be PLAINTEXT, as Regent speaks neither TLS nor SASL";
+  if (std::ranges::count(wire::security_protocols, config::listener_name(value)) == 0) {
+    return fmt::format("it must be one of {}", fmt::join(wire::security_protocols, ", "));
   }
   return read_listener(value, settings);
-}
-
-std::optional<std::string> check_no_acl(std::string_view value, Settings& /*settings*/) {
-  if (config::parse_bool(value) != false) {
-    return "it must be false, as Regent cannot authenticate to ZooKeeper and would leave its "
-           "znodes open to all";
-  }
-  return std::nullopt;
 }
 
 std::optional<std::string> refuse_window(std::string_view /*value*/, Settings& /*settings*/) {
@@ -168,7 +162,6 @@ constexpr auto setting_keys = std::to_array<SettingKey>({
     // The preflight holds the controller's id to it.
     {"reserved.broker.max.id", Scope::Process, check_number<0, max_int>},
 
-    {"zookeeper.set.acl", Scope::Process, check_no_acl},
     {"zookeeper.max.in.flight.requests", Scope::BrokersOwn, refuse_window},
     {"controlled.shutdown.max.retries", Scope::BrokersOwn, refuse_brokers_own},
     {"controlled.shutdown.retry.backoff.ms", Scope::BrokersOwn, refuse_brokers_own},
@@ -243,10 +236,15 @@ std::optional<std::string_view> value_in_force(std::string_view key, const Confi
 }
 
 Error check_setting(std::string_view key, std::string_view value) {
+  if (security::is_key(key)) {
+    return security::check_setting(key, value);
+  }
   const SettingKey* known = find_setting(key);
   if (known == nullptr) {
+    auto names = controller_keys();
+    std::ranges::copy(security::keys(), std::back_inserter(names));
     return failure(ErrorCode::InvalidConfig, "unknown setting \"{}\"; the nearest known one is {}",
-                   key, config::nearest(key, controller_keys()));
+                   key, config::nearest(key, names));
   }
   Settings scratch;
   const auto fault = known->read(value, scratch);

@@ -6,6 +6,7 @@
 #include "messages/protocols.hpp"
 #include "runtime/listeners.hpp"
 #include "runtime/network/network.hpp"
+#include "runtime/store/rights_follower.hpp"
 
 #include <regent/module.hpp>
 
@@ -43,7 +44,10 @@ struct NodeSetup {
   std::function<LinkFactory(LinkFactory)> choose_links;
 };
 
-/// All that is wrong with a setup whatever the cluster. It touches nothing.
+/// Reads its stores and its JAAS file, and checks them against its listeners.
+[[nodiscard]] Result<security::SecurityPtr> load_security(const NodeSetup& setup);
+
+/// All that is wrong with a setup whatever the cluster. It changes nothing.
 [[nodiscard]] Error check_node_setup(const NodeSetup& setup);
 
 /// Owns a controller with its store, its server and their threads. It must go before its actor
@@ -68,7 +72,8 @@ public:
 
 private:
   Node(caf::actor_system& system, std::unique_ptr<Network> network, Server server,
-       std::vector<Endpoint> endpoints, ControllerActor controller);
+       std::vector<Endpoint> endpoints, ControllerActor controller,
+       std::unique_ptr<store::RightsFollower> rights);
 
   caf::actor_system* system_;
   /// Null once moved from.
@@ -76,6 +81,8 @@ private:
   Server server_;
   std::vector<Endpoint> endpoints_;
   Owned<ControllerActor> controller_;
+  /// Null where no listener needs one.
+  std::unique_ptr<store::RightsFollower> rights_;
 };
 
 } // namespace regent

@@ -52,6 +52,8 @@ endforeach()
 # The wire's fuzz target starts from the samples of the wire's own suite.
 target_sources(test_fuzz PRIVATE wire/samples.cpp)
 target_sources(test_modules PRIVATE controller/cluster.cpp)
+target_sources(test_security PRIVATE network/peers.cpp)
+target_sources(test_secured_kafka PRIVATE kafka/clients.cpp kafka/governed_cluster.cpp)
 target_sources(test_upkeep PRIVATE controller/cluster.cpp)
 
 add_subdirectory(soak)
@@ -86,21 +88,23 @@ target_link_libraries(test_shards PRIVATE store_node)
 
 # These drive the program itself, or install it.
 foreach(suite IN ITEMS daemon differential ensemble hand_back kafka limits monitor package scenarios
-                       simulation tools)
+                       secured_kafka security simulation tools)
   if(TARGET test_${suite})
     add_dependencies(test_${suite} regent_program)
   endif()
 endforeach()
 
 # One cluster of JVMs runs at a time, beside few other suites. These take longest, so they go first.
-foreach(test IN ITEMS differential differential_slow ensemble kafka kafka_slow)
+foreach(test IN ITEMS differential differential_slow ensemble kafka kafka_slow secured_kafka
+                      secured_kafka_slow)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES RESOURCE_LOCK cluster PROCESSORS 2 COST 1000)
   endif()
 endforeach()
 
 # A suite says so when it skipped a test for want of Kafka, and none failed.
-foreach(test IN ITEMS differential differential_slow kafka kafka_slow)
+foreach(test IN ITEMS differential differential_slow kafka kafka_slow secured_kafka
+                      secured_kafka_slow)
   if(TEST ${test})
     set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "Some tests were skipped")
   endif()

@@ -6,15 +6,18 @@
 namespace regent::tools {
 
 Result<Visitor> Visitor::connect(caf::actor_system& system, const std::string& zookeeper,
-                                 std::chrono::seconds patience,
-                                 std::shared_ptr<spdlog::logger> log) {
+                                 std::chrono::seconds patience, std::shared_ptr<spdlog::logger> log,
+                                 const security::SecurityPtr& security) {
   const auto address = parse_zookeeper_address(zookeeper);
   if (!address) {
     return address.error();
   }
   // The store would create the chroot, so it is given none, and the paths get it instead.
   const std::string servers = server_list(*address);
-  Visitor visitor(spawn_zookeeper_store(system, {.address = servers, .logger = std::move(log)}),
+  Visitor visitor(spawn_zookeeper_store(system, {.address = servers,
+                                                 .logger = std::move(log),
+                                                 .access = security ? security->zookeeper()
+                                                                    : security::ZooKeeperAccess()}),
                   address->chroot);
   if (!await_reply<store::SessionOpened>(*visitor.store_, store::OpenSession{}, patience)) {
     return failure(ErrorCode::NetworkException, "ZooKeeper at {} has not answered within {} s",

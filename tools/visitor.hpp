@@ -2,6 +2,7 @@
 
 #include "messages/owned.hpp"
 #include "messages/protocols.hpp"
+#include "runtime/security/security.hpp"
 #include "runtime/store/zookeeper_address.hpp"
 
 #include <spdlog/logger.h>
@@ -33,10 +34,9 @@ template <class Response, class Handle, class Request, class Limit>
 class Visitor {
 public:
   /// `zookeeper` is HOSTS[/CHROOT].
-  [[nodiscard]] static Result<Visitor> connect(caf::actor_system& system,
-                                               const std::string& zookeeper,
-                                               std::chrono::seconds patience,
-                                               std::shared_ptr<spdlog::logger> log);
+  [[nodiscard]] static Result<Visitor>
+  connect(caf::actor_system& system, const std::string& zookeeper, std::chrono::seconds patience,
+          std::shared_ptr<spdlog::logger> log, const security::SecurityPtr& security = nullptr);
 
   [[nodiscard]] store::ReadResults read(store::ReadBatch batch) const;
   [[nodiscard]] store::MultiResult write(store::Multi multi) const;

@@ -209,10 +209,12 @@ Task<bool> Controller::may_stand(const ControllerZnodes& role) {
     co_return false;
   }
   Error obstacle = check_controller_znodes(role);
-  obstacle = obstacle ? obstacle : live_brokers_.obstacle();
+  if (!obstacle) {
+    obstacle = vetted_ ? live_brokers_.obstacle() : live_brokers_.obstacle_to_starting();
+  }
   // BrokerProbed brings the candidate back here.
   const bool has_brokers = !live_brokers_.members()->brokers.empty();
-  if (!obstacle && ((!vetted_ && !live_brokers_.all_heard()) ||
+  if (!obstacle && ((!vetted_ && !live_brokers_.all_heard()) || live_brokers_.shut_out() ||
                     (has_brokers && !live_brokers_.settings().protocol))) {
     co_return false;
   }

@@ -31,8 +31,8 @@ Task<store::Status> write_or_refuse(Host& host, store::Multi multi) {
   }
   if (result.status == store::Status::Rejected) {
     throw Unservable(
-        fmt::format("ZooKeeper's ACLs forbid writing {}. Regent does not authenticate: "
-                    "use it only where the znodes are open to all",
+        fmt::format("ZooKeeper's ACLs forbid writing {}; give Regent the brokers' identity in "
+                    "ZooKeeper",
                     multi.ops.at(result.failed_op).path));
   }
   co_return result.status;

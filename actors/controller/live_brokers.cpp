@@ -3,6 +3,7 @@
 #include "actors/controller/reads.hpp"
 #include "actors/controller/rules/preflight.hpp"
 #include "messages/format.hpp"
+#include "messages/security/keys.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <algorithm>
@@ -126,7 +127,11 @@ LiveBrokers::Entry LiveBrokers::admit(BrokerInfo broker) {
     return entry;
   }
   entry.broker = std::move(broker);
-  entry.obstacle = check_registration(*setup_, entry.broker);
+  entry.obstacle = check_newcomer(*setup_, entry.broker);
+  if (const Error lack = check_registration(*setup_, entry.broker); lack && !entry.obstacle) {
+    setup_->log->warn("{}. Until then, clients on the others cannot reach the controller",
+                      lack.message);
+  }
   entry.probe.reset();
   if (!entry.obstacle && !entry.config) {
     entry.probe = host_->start(ProbeSpec{entry.broker, settings_.control_listener,
@@ -147,6 +152,10 @@ void LiveBrokers::record(event::BrokerProbed probed) {
     entry.config = std::move(probed.config);
     entry.probe.reset();
     derive_settings();
+  } else if (shut_out()) {
+    setup_->log->warn("broker {} has not told its config. On a secured cluster, Regent stands for "
+                      "election only once a broker has let it in",
+                      probed.broker);
   } else if (probed.unreachable && settings_.protocol) {
     setup_->log->debug("broker {} takes no connection yet", probed.broker);
   } else if (settings_.protocol) {
@@ -179,11 +188,27 @@ Error LiveBrokers::obstacle() const {
     if (entry.obstacle) {
       return entry.obstacle;
     }
-    if (Error error = entry.config ? check_broker_config(id, *entry.config) : Error{}) {
+    if (Error error =
+            entry.config ? check_broker_config(*setup_, entry.broker, *entry.config) : Error{}) {
       return error;
     }
   }
   return {};
+}
+
+Error LiveBrokers::obstacle_to_starting() const {
+  for (const auto& [id, entry] : entries_) {
+    if (Error error = check_registration(*setup_, entry.broker)) {
+      return error;
+    }
+  }
+  return obstacle();
+}
+
+bool LiveBrokers::shut_out() const {
+  return security::is_guarded(setup_->settings, setup_->endpoints) && !entries_.empty() &&
+         std::ranges::none_of(entries_,
+                              [](const auto& entry) { return entry.second.config.has_value(); });
 }
 
 void LiveBrokers::publish_members() {
@@ -207,7 +232,7 @@ void LiveBrokers::publish_members() {
 void LiveBrokers::derive_settings() {
   std::vector<ConfigMap> configs;
   for (const auto& [id, entry] : entries_) {
-    if (entry.config && !check_broker_config(id, *entry.config)) {
+    if (entry.config && !check_broker_config(*setup_, entry.broker, *entry.config)) {
       configs.push_back(*entry.config);
     }
   }
@@ -215,6 +240,9 @@ void LiveBrokers::derive_settings() {
     return;
   }
   settings_ = resolve_settings(setup_->settings, configs);
+  if (setup_->on_broker_config) {
+    setup_->on_broker_config(settings_.broker_config);
+  }
   const auto bolder = bolder_keys(settings_, resolve_settings({}, configs));
   if (bolder != std::exchange(bolder_keys_, bolder) && !bolder.empty()) {
     setup_->log->warn("the given {} overrules a broker's more cautious value",

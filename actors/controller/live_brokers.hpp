@@ -36,6 +36,10 @@ public:
   /// Whether the brokers have had their say in the settings, if only by silence when they were
   /// reached.
   [[nodiscard]] bool consulted() const { return consulted_; }
+  /// Whether brokers ask who calls them, and none of them has let this controller in yet.
+  [[nodiscard]] bool shut_out() const;
+  /// As obstacle(), for what is borne with only once the controller has begun to serve.
+  [[nodiscard]] Error obstacle_to_starting() const;
   /// Whether each broker has answered, or has had its time to.
   [[nodiscard]] bool all_heard() const;
   /// The first reason why this controller cannot serve these brokers, if there is one.

@@ -46,6 +46,8 @@ struct ControllerSetup {
   std::function<void(const RoleChange&)> on_role_change;
   /// Optional, and called likewise, also on a standby, when the registered brokers change.
   std::function<void(const MembershipPtr&)> on_members;
+  /// Optional, and called likewise, with one broker's config whenever any has told its own.
+  std::function<void(const ConfigMap&)> on_broker_config;
   /// Optional, and called likewise, before it stops because the cluster has been handed back.
   std::function<void()> on_stood_down;
   InstrumentsPtr instruments;

@@ -9,7 +9,7 @@ void declare_modules(Term& term) {
   for (const auto declare :
        {declare_brokers, declare_lives, declare_topics, declare_deletion, declare_isr,
         declare_log_dirs, declare_reassignment, declare_leaders, declare_producer_ids,
-        declare_tokens, declare_journal, declare_observe, declare_what_if}) {
+        declare_tokens, declare_security, declare_journal, declare_observe, declare_what_if}) {
     declare(term);
   }
   const Settings given = resolve_settings(term.setup.settings, {});

@@ -15,6 +15,7 @@ void declare_reassignment(Term& term);
 void declare_leaders(Term& term);
 void declare_producer_ids(Term& term);
 void declare_tokens(Term& term);
+void declare_security(Term& term);
 void declare_journal(Term& term);
 void declare_observe(Term& term);
 void declare_what_if(Term& term);

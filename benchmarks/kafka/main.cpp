@@ -1,13 +1,17 @@
 // Regent beside Kafka's ZooKeeper controller and KRaft. `./dev bench` builds and runs this.
 #include "benchmarks/kafka/client_wait.hpp"
+#include "benchmarks/kafka/figures.hpp"
 #include "benchmarks/kafka/floor.hpp"
+#include "benchmarks/kafka/operations.hpp"
 #include "benchmarks/kafka/plan.hpp"
 #include "tests/support/kafka_cluster.hpp"
+#include "tests/support/secured_zookeeper.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <list>
 #include <span>
 
 namespace regent::versus {
@@ -29,8 +33,8 @@ struct Options {
   int warm_up = 10'000;
   int kraft_linger_ms = 25;
   int client_partitions = 3000;
-  Names cases{"standard",   "behind",       "tenfold",      "twentyfold",
-              "few-topics", "small-topics", "many-brokers", "clients"};
+  Names cases{"standard",     "behind",       "tenfold", "twentyfold", "few-topics",
+              "small-topics", "many-brokers", "clients", "tls"};
   Names operations = operation_names();
   Names controllers{"regent", "kraft", "kafka", "floor"};
   bool kafka_grows = false;
@@ -151,6 +155,57 @@ void measure_case(Report& report, const Options& options, const Case& what) {
   measure_on_zookeeper(report, options, what);
 }
 
+/// Three clusters on one ZooKeeper take turns, so that a change in the machine's load meets all.
+void measure_tls(Report& report, const Options& options) {
+  const Layout layout = options.usual();
+  report.begin_section("tls", layout.description());
+  const test::Authority authority;
+  const test::IssuedKeys keys = authority.issue("node");
+  const ConfigMap mutual = test::merged(authority.showing(keys), {{"ssl.client.auth", "required"}});
+  test::SecuredZooKeeper zookeeper(
+      authority,
+      {.tick = std::chrono::seconds(2),
+       .fsync = true,
+       .jvm = test::joined(production_jvm(), {fmt::format("-Xmx{}", least_heap_bytes)})});
+  const std::vector<std::pair<std::string, test::ControllerOptions>> ways{
+      {"plain text", {}},
+      {"TLS to brokers", {.tls = mutual}},
+      {"TLS to brokers and ZooKeeper",
+       {.zookeeper = zookeeper.tls_address() + "/2",
+        .tls = mutual,
+        .settings = test::SecuredZooKeeper::over_tls(authority, keys)}}};
+
+  std::list<test::RecordedCluster> clusters;
+  for (const auto& [name, controller] : ways) {
+    clusters.emplace_back(controller, zookeeper.address(), fmt::format("/{}", clusters.size()),
+                          layout.broker_ids());
+  }
+  for (int run = options.warm_up > 0 ? 0 : 1; run <= options.runs; ++run) {
+    progress(run == 0 ? "  warming up" : fmt::format("  run {} of {}", run, options.runs));
+    std::vector<double> times;
+    const auto record = [&](const Figure& figure, double value) {
+      if (figure.name == figures::failure) {
+        times.push_back(value);
+      }
+    };
+    for (test::RecordedCluster& cluster : clusters) {
+      const Stage stage({run == 0 ? warm_up_layout(options, layout) : layout, 0, record},
+                        zookeeper.server(), cluster);
+      create_topics(stage);
+      fail_broker(stage);
+      delete_topics(stage);
+    }
+    for (std::size_t way = 0; run > 0 && way < ways.size(); ++way) {
+      report.add({fmt::format("{}, {}", figures::failure, ways[way].first)}, regent_name,
+                 times[way]);
+      if (way > 0) {
+        report.add({fmt::format("{} over plain text", ways[way].first), "times"}, regent_name,
+                   times[way] / times[0]);
+      }
+    }
+  }
+}
+
 void declare(CLI::App& app, Options& options) {
   app.option_defaults()->always_capture_default();
   const auto positive = [&app](const char* flag, auto& value, const char* help) {
@@ -164,7 +219,7 @@ void declare(CLI::App& app, Options& options) {
   positive("--partitions", options.partitions, "In all, in the standard case");
   positive("--topics", options.topics, "Must divide the partitions");
   positive("--requests", options.requests, "The most single requests from which a rate is taken");
-  positive("--runs", options.runs, "Of the cases standard and clients");
+  positive("--runs", options.runs, "Of the cases standard, clients and tls");
   positive("--kafka-runs", options.kafka_runs, "Of standard on Kafka's controller, if fewer");
   positive("--growth-runs", options.growth_runs, "Of the other cases; twentyfold runs once");
   positive("--client-partitions", options.client_partitions, "On the real brokers");
@@ -196,6 +251,9 @@ void run_benchmarks(const Options& options, const std::string& command) {
     if (has(options.cases, what.name)) {
       measure_case(report, options, what);
     }
+  }
+  if (has(options.cases, "tls") && has(options.controllers, "regent")) {
+    measure_tls(report, options);
   }
   if (wants_clients && !controllers_of(options, false).empty()) {
     measure_client_wait(report, options.client_partitions, options.runs,

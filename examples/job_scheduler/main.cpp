@@ -2,6 +2,7 @@
 //
 //   job_scheduler                       three nodes in this process, in memory
 //   job_scheduler ZOOKEEPER ID NODES    one of NODES processes, with an id from 1
+//   job_scheduler ... KEYS AUTHORITY    the same over mutual TLS, from two PEM files
 #include <regent/regent.hpp>
 
 #include <iostream>
@@ -34,10 +35,11 @@ T value_of(regent::Result<T> result) {
   return result ? *std::move(result) : throw std::runtime_error(to_string(result.error()));
 }
 
-void run(const std::string& zookeeper, const std::vector<int>& ids, int nodes_in_all) {
+void run(const std::string& zookeeper, const std::vector<int>& ids, int nodes_in_all,
+         const regent::ConfigMap& security = {}) {
   caf::actor_system_config config;
   caf::actor_system system(config);
-  const regent::EmbeddedCluster cluster(system, {zookeeper, std::chrono::seconds(6)});
+  const regent::EmbeddedCluster cluster(system, {zookeeper, std::chrono::seconds(6), {}, security});
   const auto controller = value_of(cluster.start_controller({regent::BrokerId{1000 + ids[0]}}));
   const auto jobs = regent::shards("jobs", [](auto& actors, const regent::ShardContext& context) {
     return actors.spawn(worker, context.node);
@@ -62,10 +64,15 @@ void run(const std::string& zookeeper, const std::vector<int>& ids, int nodes_in
 
 int main(int count, char** words) try {
   const std::vector<std::string> args(words + 1, words + count);
-  if (!args.empty() && args.size() != 3) {
-    throw std::invalid_argument("give no arguments, or ZOOKEEPER ID NODES");
+  if (!args.empty() && args.size() != 3 && args.size() != 5) {
+    throw std::invalid_argument("give no arguments, or ZOOKEEPER ID NODES [KEYS AUTHORITY]");
   }
-  args.empty() ? run("", {1, 2, 3}, 3) : run(args[0], {std::stoi(args[1])}, std::stoi(args[2]));
+  regent::ConfigMap security;
+  if (args.size() == 5) {
+    security = {{"ssl.keystore.location", args[3]}, {"ssl.truststore.location", args[4]}};
+  }
+  args.empty() ? run("", {1, 2, 3}, 3)
+               : run(args[0], {std::stoi(args[1])}, std::stoi(args[2]), security);
 } catch (const std::exception& error) {
   std::cerr << "job_scheduler: " << error.what() << '\n';
   return 1;

@@ -1,6 +1,7 @@
 #include "messages/wire/broker_config.hpp"
 
 #include "messages/format.hpp"
+#include "messages/security/keys.hpp"
 
 namespace regent::wire {
 namespace {
@@ -39,6 +40,9 @@ Result<ConfigMap> static_config(const DescribeConfigsResponse& response) {
   for (const auto& config : resource.configs) {
     if (auto value = static_value(config)) {
       values.emplace(config.key, std::move(*value));
+    } else if (config.is_sensitive && config.source != ConfigSource::Default &&
+               security::matters_when_hidden(config.key)) {
+      values.emplace(config.key, security::hidden_value);
     }
   }
   return values;

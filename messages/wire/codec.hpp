@@ -1,5 +1,5 @@
 // The two walkers of a message's field list. Each remembers its first failure, for one check at the
-// end. No tagged field is written, and all are skipped when read.
+// end. Tagged fields are skipped when read, and written only from a structure's `tagged()`.
 #pragma once
 
 #include "messages/wire/limits.hpp"
@@ -118,7 +118,9 @@ private:
   template <Structure<Writer> T>
   void write(const T& value) {
     fields_of(value, *this);
-    if (flexible_) {
+    if constexpr (requires { value.tagged(); }) {
+      out_->append(flexible_ ? value.tagged() : Bytes());
+    } else if (flexible_) {
       out_->push_back(0);
     }
   }

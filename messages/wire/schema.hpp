@@ -62,6 +62,11 @@ template <class T>
   return {until(last), value};
 }
 
+template <class T>
+[[nodiscard]] Versioned<T> between(Version first, Version last, T& value) {
+  return {{first, last}, value};
+}
+
 /// An optional field that only some versions allow to be null.
 template <class T>
 struct NullableAt {
@@ -105,14 +110,18 @@ enum class ApiKey : std::int16_t {
   ControlledShutdown = 7,
   FindCoordinator = 10,
   ListGroups = 16,
+  SaslHandshake = 17,
   ApiVersions = 18,
   CreateTopics = 19,
   DeleteTopics = 20,
   DescribeAcls = 29,
+  CreateAcls = 30,
+  DeleteAcls = 31,
   DescribeConfigs = 32,
   AlterConfigs = 33,
   AlterReplicaLogDirs = 34,
   DescribeLogDirs = 35,
+  SaslAuthenticate = 36,
   CreatePartitions = 37,
   DescribeDelegationToken = 41,
   ElectLeaders = 43,
@@ -120,6 +129,7 @@ enum class ApiKey : std::int16_t {
   AlterPartitionReassignments = 45,
   ListPartitionReassignments = 46,
   DescribeClientQuotas = 48,
+  AlterClientQuotas = 49,
   DescribeUserScramCredentials = 50,
   AlterUserScramCredentials = 51,
   AlterPartition = 56,

@@ -90,21 +90,22 @@ private:
 
 struct BrokerServer::Ports {
   std::list<network::Listener> listeners;
+  security::RightsPtr rights;
 };
 
 Result<std::shared_ptr<BrokerServer>>
 BrokerServer::listen(const std::shared_ptr<network::Reactor>& reactor,
-                     const std::shared_ptr<spdlog::logger>& log, std::vector<Endpoint> listeners) {
+                     const std::shared_ptr<spdlog::logger>& log, std::vector<Endpoint> listeners,
+                     const security::SecurityPtr& security) {
   auto ports = std::make_shared<Ports>();
+  ports->rights = security->rights();
   for (Endpoint& endpoint : listeners) {
-    auto acceptor = network::Acceptor::bind(*reactor, endpoint.host, endpoint.port);
-    if (!acceptor) {
-      return failure(acceptor.error().code, "cannot listen on {}://{}:{}: {}", endpoint.listener,
-                     endpoint.host, endpoint.port, acceptor.error().message);
+    auto port = network::open_port(*reactor, endpoint, security);
+    if (!port) {
+      return port.error();
     }
-    endpoint.port = acceptor->port();
-    ports->listeners.emplace_back(*reactor, log, endpoint.listener, *std::move(acceptor),
-                                  ConnectionLimits{});
+    ports->listeners.emplace_back(*reactor, log, endpoint.listener, std::move(port->acceptor),
+                                  ConnectionLimits{}, port->door);
   }
   return std::make_shared<BrokerServer>(reactor, std::move(ports), std::move(listeners));
 }
@@ -122,9 +123,15 @@ void BrokerServer::serve(caf::actor_system& system, BrokerLink host) const {
       spawn_state<Doorman::Handle, Doorman>(system, std::move(host)));
   ports_.post([doorman = std::move(doorman)](Ports& ports) {
     for (network::Listener& listener : ports.listeners) {
-      listener.serve([doorman] {
-        return [doorman](const network::Request& request, const network::Respond& respond) {
-          compat::post(**doorman, Arrival{request, respond});
+      listener.serve([doorman, rights = ports.rights] {
+        return [doorman, rights](const network::Request& request, const network::Respond& respond) {
+          if (request.sender && rights->allows(*request.sender, security::Operation::ClusterAction,
+                                               security::the_cluster)) {
+            compat::post(**doorman, Arrival{request, respond});
+          } else {
+            respond(Error{ErrorCode::ClusterAuthorizationFailed,
+                          "it lacks ClusterAction on the cluster"});
+          }
         };
       });
     }

@@ -3,6 +3,7 @@
 
 #include "messages/protocols.hpp"
 #include "runtime/network/reactor.hpp"
+#include "runtime/security/security.hpp"
 
 #include <spdlog/logger.h>
 
@@ -17,7 +18,8 @@ public:
   /// Binds all the listeners, or none.
   [[nodiscard]] static Result<std::shared_ptr<BrokerServer>>
   listen(const std::shared_ptr<network::Reactor>& reactor,
-         const std::shared_ptr<spdlog::logger>& log, std::vector<Endpoint> listeners);
+         const std::shared_ptr<spdlog::logger>& log, std::vector<Endpoint> listeners,
+         const security::SecurityPtr& security);
 
   struct Ports;
   BrokerServer(std::shared_ptr<network::Reactor> reactor, std::shared_ptr<Ports> ports,

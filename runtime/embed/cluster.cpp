@@ -1,5 +1,7 @@
 #include "runtime/embed/cluster.hpp"
 
+#include "messages/config_values.hpp"
+#include "messages/settings.hpp"
 #include "messages/thrown_by.hpp"
 #include "runtime/network/tcp_link.hpp"
 #include "runtime/shards/courier.hpp"
@@ -35,11 +37,36 @@ Error check_cluster_options(const ClusterOptions& options) {
                    "the session timeout is {} ms; it must be above zero and at most a day",
                    options.session_timeout.count());
   }
+  for (const auto& [key, value] : options.security) {
+    if (!security::is_key(key) && key != "inter.broker.listener.name") {
+      return failure(ErrorCode::InvalidConfig,
+                     "unknown security setting \"{}\"; the nearest known one is {}", key,
+                     config::nearest(key, security::keys()));
+    }
+    if (Error error = check_setting(key, value)) {
+      return error;
+    }
+  }
   if (options.zookeeper.empty()) {
     return {};
   }
   const auto address = parse_zookeeper_address(options.zookeeper);
   return address ? Error{} : address.error();
+}
+
+/// Stores alone are enough for mutual TLS throughout. A map of protocols brings Kafka's defaults.
+Result<security::SecurityPtr> load_cluster_security(ClusterOptions& options) {
+  ConfigMap& config = options.security;
+  const bool is_mutual = !config.contains(security::protocol_map_key) &&
+                         std::ranges::any_of(config, [](const auto& entry) {
+                           return !entry.first.starts_with("zookeeper.") &&
+                                  entry.first.find("ssl.") != std::string::npos;
+                         });
+  if (is_mutual) {
+    config.emplace("ssl.client.auth", "required");
+  }
+  const auto loaded = security::Security::load(config, options.log, is_mutual ? "SSL" : "");
+  return loaded ? Result(security::SecurityPtr(*loaded)) : loaded.error();
 }
 
 Error not_reachable(const znodes::Controller& controller, std::string_view why) {
@@ -57,6 +84,28 @@ EmbeddedCluster::Impl::Impl(caf::actor_system& actors, ClusterOptions given)
     reactor = std::make_shared<network::Reactor>([log = options.log](std::string_view what) {
       log->error("A task on the network thread failed: {}", what);
     });
+    const auto loaded = fault ? fault : load_cluster_security(options);
+    fault = loaded ? Error{} : loaded.error();
+    security = loaded ? *loaded : nullptr;
+  }
+}
+
+Result<Listeners> EmbeddedCluster::Impl::listeners_of(const ListenOptions& listen) const {
+  auto listeners = resolve_listeners(listen.listeners, listen.advertised, PortZero::MeansAnyFree);
+  if (!listeners) {
+    return listeners;
+  }
+  return Listeners{security->with_protocols(listeners->bound),
+                   security->with_protocols(listeners->advertised)};
+}
+
+void EmbeddedCluster::Impl::follow_rights(const std::vector<Endpoint>& listeners) {
+  if (security->needs_rights(listeners)) {
+    std::call_once(rights_followed, [this] {
+      rights =
+          std::make_unique<store::RightsFollower>(*parse_zookeeper_address(options.zookeeper),
+                                                  options.session_timeout, options.log, security);
+    });
   }
 }
 
@@ -70,8 +119,10 @@ EmbeddedCluster::Impl::~Impl() {
 
 StoreActor EmbeddedCluster::Impl::spawn_store() const {
   return in_memory() ? spawn_memory_store(*system, ensemble)
-                     : spawn_zookeeper_store(
-                           *system, {options.zookeeper, options.session_timeout, options.log});
+                     : spawn_zookeeper_store(*system, {.address = options.zookeeper,
+                                                       .session_timeout = options.session_timeout,
+                                                       .logger = options.log,
+                                                       .access = security->zookeeper()});
 }
 
 ControllerDialer EmbeddedCluster::Impl::dialer() const {
@@ -84,19 +135,21 @@ ControllerDialer EmbeddedCluster::Impl::dialer() const {
       return not_reachable(controller, "is not running");
     };
   }
-  return [reactor = reactor](caf::actor_system& actors,
-                             const znodes::Controller& controller) -> Result<CallHandler> {
+  return [reactor = reactor,
+          security = security](caf::actor_system& actors,
+                               const znodes::Controller& controller) -> Result<CallHandler> {
     if (controller.endpoints.empty()) {
       return not_reachable(controller, "is not a Regent with a listener");
     }
-    return network::tcp_call_link(actors, reactor, {controller.id},
+    return network::tcp_call_link(actors, reactor,
+                                  {.controller_id = controller.id, .security = security},
                                   {.id = controller.id, .endpoints = controller.endpoints});
   };
 }
 
 shard::Dialer EmbeddedCluster::Impl::shard_dialer() const {
   if (!in_memory()) {
-    return shard::tcp_dialer(reactor);
+    return shard::tcp_dialer(reactor, security);
   }
   return [roster = roster](const BrokerInfo& broker, shard::Caller caller) -> shard::Line {
     const caf::actor_addr node = roster->find<caf::actor>(broker.id).address();

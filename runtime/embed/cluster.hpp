@@ -5,10 +5,12 @@
 #include "runtime/embed/admin_actor.hpp"
 #include "runtime/embed/controller_client.hpp"
 #include "runtime/embed/roster.hpp"
+#include "runtime/listeners.hpp"
 #include "runtime/network/reactor.hpp"
 #include "runtime/shards/directory.hpp"
 #include "runtime/shards/letter.hpp"
 #include "runtime/store/memory_ensemble.hpp"
+#include "runtime/store/rights_follower.hpp"
 
 #include <regent/regent.hpp>
 
@@ -25,6 +27,10 @@ struct EmbeddedCluster::Impl {
   [[nodiscard]] StoreActor spawn_store() const;
   [[nodiscard]] ControllerDialer dialer() const;
   [[nodiscard]] shard::Dialer shard_dialer() const;
+  /// Each with the protocol that the security settings give it.
+  [[nodiscard]] Result<Listeners> listeners_of(const ListenOptions& listen) const;
+  /// For a broker's listeners. Does nothing unless they need the ACLs or the credentials.
+  void follow_rights(const std::vector<Endpoint>& listeners);
 
   caf::actor_system* system;
   /// Its log is never null.
@@ -35,6 +41,10 @@ struct EmbeddedCluster::Impl {
   /// There is one or the other.
   MemoryEnsemblePtr ensemble;
   std::shared_ptr<network::Reactor> reactor;
+  /// Null in memory, and where there is a fault.
+  security::SecurityPtr security;
+  std::once_flag rights_followed;
+  std::unique_ptr<store::RightsFollower> rights;
 
   /// It has a session of its own, so it is spawned only when asked for.
   std::once_flag admin_spawned;

@@ -37,15 +37,14 @@ Error check_labels(const BrokerInfo& broker) {
 }
 
 /// Binds the listeners, and gives the broker its endpoints.
-Result<std::shared_ptr<embed::BrokerServer>> open_listeners(const EmbeddedCluster::Impl& cluster,
-                                                            const ListenOptions& options,
-                                                            BrokerInfo& broker) {
-  const auto listeners =
-      resolve_listeners(options.listeners, options.advertised, PortZero::MeansAnyFree);
+Result<std::shared_ptr<embed::BrokerServer>>
+open_listeners(EmbeddedCluster::Impl& cluster, const ListenOptions& options, BrokerInfo& broker) {
+  const auto listeners = cluster.listeners_of(options);
   if (!listeners) {
     return listeners.error();
   }
-  auto server = embed::BrokerServer::listen(cluster.reactor, cluster.options.log, listeners->bound);
+  auto server = embed::BrokerServer::listen(cluster.reactor, cluster.options.log, listeners->bound,
+                                            cluster.security);
   if (!server) {
     return server;
   }
@@ -54,6 +53,10 @@ Result<std::shared_ptr<embed::BrokerServer>> open_listeners(const EmbeddedCluste
   if (Error error = check_self({.id = broker.id, .endpoints = broker.endpoints})) {
     return error;
   }
+  if (Error error = cluster.security->check_membership(broker.endpoints.front())) {
+    return error;
+  }
+  cluster.follow_rights(broker.endpoints);
   return server;
 }
 
@@ -176,10 +179,11 @@ Result<std::string> open_port(const EmbeddedCluster::Impl& cluster, const NodeOp
   if (cluster.in_memory() || cluster.fault) {
     return fmt::format("{}memory", node_scheme);
   }
-  const auto listeners = resolve_listeners(options.listen.listeners, options.listen.advertised,
-                                           PortZero::MeansAnyFree);
-  if (!listeners) {
-    return listeners.error();
+  const auto listeners = cluster.listeners_of(options.listen);
+  const auto door =
+      listeners ? cluster.security->door_for_shards(listeners->bound.front()) : listeners.error();
+  if (!door) {
+    return door.error();
   }
   const std::string& host = listeners->bound.front().host;
   auto acceptor = network::Acceptor::bind(*cluster.reactor, host, options.shard_port);
@@ -188,7 +192,8 @@ Result<std::string> open_port(const EmbeddedCluster::Impl& cluster, const NodeOp
                    options.shard_port, acceptor.error().message);
   }
   const std::uint16_t bound = acceptor->port();
-  port = std::make_unique<shard::Port>(cluster.reactor, cluster.options.log, *std::move(acceptor));
+  port = std::make_unique<shard::Port>(cluster.reactor, cluster.options.log, *std::move(acceptor),
+                                       *door);
   return fmt::format("{}{:x}@{}:{}", node_scheme, fresh_seed(), listeners->advertised.front().host,
                      bound);
 }

@@ -1,5 +1,6 @@
 #include "actors/controller/rules/preflight.hpp"
 #include "actors/controller_actor.hpp"
+#include "messages/config_values.hpp"
 #include "messages/thrown_by.hpp"
 #include "runtime/embed/blocking.hpp"
 #include "runtime/embed/broker_host.hpp"
@@ -74,10 +75,22 @@ Result<ControllerActor> start_in_memory(const EmbeddedCluster::Impl& cluster,
 
 Result<Node> start_on_zookeeper(const EmbeddedCluster::Impl& cluster,
                                 EmbeddedControllerOptions options, InstrumentsPtr instruments) {
-  auto listeners = resolve_listeners(options.listen.listeners, options.listen.advertised,
-                                     PortZero::MeansAnyFree);
+  auto listeners = cluster.listeners_of(options.listen);
   if (!listeners) {
     return listeners.error();
+  }
+  for (const auto& [key, value] : options.settings) {
+    // Earlier releases took zookeeper.set.acl=false here.
+    if (security::is_key(key) && config::parse_bool(value) != false) {
+      return failure(ErrorCode::InvalidConfig, "{} belongs in ClusterOptions::security", key);
+    }
+  }
+  for (const auto& [key, value] : cluster.options.security) {
+    options.settings[key] = value;
+  }
+  std::string& protocols = options.settings[security::protocol_map_key];
+  for (const Endpoint& each : listeners->bound) {
+    protocols += fmt::format(",{}:{}", each.listener, each.security_protocol);
   }
   options.settings.try_emplace("zookeeper.session.timeout.ms",
                                std::to_string(cluster.options.session_timeout.count()));

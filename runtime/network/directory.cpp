@@ -68,9 +68,10 @@ wire::Versions overlap(wire::Versions one, wire::Versions other) {
 }
 
 struct Directory::Target {
-  Target(Reactor& reactor, const BrokerInfo& broker, Endpoint address)
-      : id(broker.id), epoch(broker.epoch), endpoint(std::move(address)), client(reactor),
-        next_probe(reactor) {}
+  Target(Reactor& reactor, security::SecurityPtr security, const BrokerInfo& broker,
+         Endpoint address)
+      : id(broker.id), epoch(broker.epoch), endpoint(std::move(address)),
+        client(reactor, std::move(security)), next_probe(reactor) {}
 
   BrokerId id;
   BrokerEpoch epoch;
@@ -84,9 +85,9 @@ struct Directory::Target {
 
 Directory::Directory(Reactor& reactor, std::shared_ptr<spdlog::logger> log,
                      const ServerSetup& setup)
-    : reactor_(&reactor), log_(std::move(log)), options_(setup.relay) {
+    : reactor_(&reactor), log_(std::move(log)), options_(setup.relay), security_(setup.security) {
   for (const Endpoint& endpoint : setup.listeners) {
-    listeners_.insert(endpoint.listener);
+    listeners_.insert(setup.guarded_relay.empty() ? endpoint.listener : setup.guarded_relay);
   }
 }
 
@@ -103,7 +104,7 @@ void Directory::update(const Membership& members) {
       const Way way{broker.id, endpoint.listener};
       auto target = std::move(known[way]);
       if (!target || target->epoch != broker.epoch || target->endpoint != endpoint) {
-        target = std::make_unique<Target>(*reactor_, broker, endpoint);
+        target = std::make_unique<Target>(*reactor_, security_, broker, endpoint);
         probe(*target);
       }
       targets_.emplace(way, std::move(target));

@@ -43,6 +43,7 @@ public:
 
   void update(const Membership& members);
   [[nodiscard]] const Membership& members() const { return members_; }
+  [[nodiscard]] const security::SecurityPtr& security() const { return security_; }
 
   /// What all the brokers serve that have told. Until one has, what every broker since 3.0 serves:
   /// a client that is offered no Metadata gives up for good, where it should try again.
@@ -70,6 +71,7 @@ private:
   std::shared_ptr<spdlog::logger> log_;
   std::set<std::string> listeners_;
   RelayOptions options_;
+  security::SecurityPtr security_;
   Membership members_;
   std::map<Way, std::unique_ptr<Target>> targets_;
 };

@@ -1,6 +1,7 @@
 #include "runtime/network/listener.hpp"
 
 #include "messages/format.hpp"
+#include "messages/wire/limits.hpp"
 
 #include <algorithm>
 #include <array>
@@ -17,12 +18,23 @@ constexpr std::chrono::seconds accept_pause{1};
 /// A connection that is to close gets this long for the answer that it awaits.
 constexpr std::chrono::seconds last_answer_patience{1};
 
+/// As a broker's connection.failed.authentication.delay.ms.
+constexpr std::chrono::milliseconds refusal_delay{100};
+/// While a listener has its limit of handshakes.
+constexpr std::chrono::milliseconds strangers_pause{10};
+
 /// A peer can cause a warning as often as it can connect.
 constexpr std::size_t warnings_per_period = 20;
 constexpr std::chrono::minutes warning_period{1};
 
 /// The kinds of connection. Of the last, none gives its place up.
-enum class Standing : std::uint8_t { IdleClient, WaitingClient, IdleBroker, WaitingBroker };
+enum class Standing : std::uint8_t {
+  Stranger,
+  IdleClient,
+  WaitingClient,
+  IdleBroker,
+  WaitingBroker
+};
 
 } // namespace
 
@@ -33,7 +45,30 @@ public:
   Connection(Listener& listener, Stream stream)
       : listener_(&listener), stream_(std::move(stream)), peer_(stream_.peer()),
         service_(listener.open_()), idle_timer_(*listener.reactor_),
-        last_answer_timer_(*listener.reactor_) {}
+        last_answer_timer_(*listener.reactor_), door_timer_(*listener.reactor_) {}
+
+  /// The connection may be gone when it returns.
+  void begin() {
+    const security::DoorPtr& door = listener_->door_;
+    if (!door || (!door->tls && !door->login)) {
+      identify({});
+      advance();
+      return;
+    }
+    listener_->strangers_.push_back(this);
+    door_timer_.start(listener_->limits_.handshake_timeout, [this] {
+      close({ErrorCode::RequestTimedOut, "it has not shown in time who it is"});
+    });
+    if (door->login) {
+      login_.emplace(*door->login);
+      stream_.limit_frames(security::max_login_frame_bytes);
+    }
+    if (!door->tls) {
+      advance();
+      return;
+    }
+    stream_.secure(door->tls, {}, [this](const Error& error) { on_secured(error); });
+  }
 
   /// Does all that can be done now. The connection may be gone when it returns.
   void advance() {
@@ -43,7 +78,7 @@ public:
         close(answer.error());
         return;
       }
-      if (answer->size() == 0) {
+      if (answer->size() == 0 && !turns_.front().login_outcome) {
         retire_turn();
       } else {
         write(*std::move(answer));
@@ -53,7 +88,8 @@ public:
     dispatch();
 
     const ConnectionLimits& limits = listener_->limits_;
-    if (!reading_ && !ending_ && turns_.size() < limits.requests_in_flight &&
+    // What a stranger's next frame means depends on the last.
+    if (!reading_ && !ending_ && turns_.size() < (sender_ ? limits.requests_in_flight : 1) &&
         bytes_in_flight_ < limits.bytes_in_flight) {
       read();
     }
@@ -85,12 +121,16 @@ public:
   [[nodiscard]] bool is_winding_down() const { return winding_down_; }
 
   [[nodiscard]] Standing standing() const {
+    if (!sender_) {
+      return Standing::Stranger;
+    }
     if (is_brokers_) {
       return turns_.empty() ? Standing::IdleBroker : Standing::WaitingBroker;
     }
     return turns_.empty() ? Standing::IdleClient : Standing::WaitingClient;
   }
   [[nodiscard]] Clock::time_point active_at() const { return active_at_; }
+  [[nodiscard]] Clock::duration age() const { return Clock::now() - opened_at_; }
   [[nodiscard]] std::size_t bytes_held() const { return bytes_held_; }
 
   /// Destroys the connection. Only a fault in what the peer sent is worth a warning.
@@ -102,6 +142,7 @@ public:
                                          listener_->name_, cause.message);
     is_routine ? listener_->log_->debug(line) : listener_->warn(line);
     listener_->bytes_held_ -= std::exchange(bytes_held_, 0);
+    listener_->strangers_.remove(this);
     const auto last_owner = listener_->connections_.extract(this);
   }
 
@@ -113,7 +154,63 @@ private:
     /// Until it is dispatched.
     Request request;
     std::optional<Result<wire::Payload>> answer;
+    /// Of a step in a login, whose reply is sent even if it has no bytes.
+    std::optional<Error> login_outcome;
   };
+
+  void on_secured(const Error& error) {
+    if (error) {
+      close(error);
+      return;
+    }
+    if (!login_) {
+      const auto principal = listener_->door_->principal_of(stream_.peer_subject());
+      if (!principal) {
+        close(principal.error());
+        return;
+      }
+      identify({*principal});
+    }
+    advance();
+  }
+
+  void identify(security::Identity identity) {
+    identity.host = stream_.peer_host();
+    sender_ = std::make_shared<const security::Identity>(std::move(identity));
+    listener_->strangers_.remove(this);
+    door_timer_.cancel();
+    stream_.limit_frames(wire::max_frame_bytes);
+  }
+
+  /// Anybody can send a broker's request, so where there is an authorizer it takes the right too.
+  [[nodiscard]] bool counts_as_brokers(wire::ApiKey key) const {
+    const security::DoorPtr& door = listener_->door_;
+    return is_from_broker(key) && sender_ &&
+           (!door || door->rights->allows(*sender_, security::Operation::ClusterAction,
+                                          security::the_cluster));
+  }
+
+  /// False if the request is none of the login's business.
+  bool log_in(Turn& turn, const Request& request, const Respond& respond) {
+    security::Login::Step step = login_->take(*request.payload);
+    if (!sender_ && login_->user()) {
+      identify({"User:" + *login_->user()});
+    }
+    if (!step.reply && !step.error) {
+      return false;
+    }
+    turn.login_outcome = step.error;
+    ending_ = ending_ || step.error;
+    const auto answer = [respond, step] {
+      respond(step.reply ? Result<wire::Payload>(*step.reply) : step.error);
+    };
+    if (step.error.code == ErrorCode::SaslAuthenticationFailed) {
+      door_timer_.start(refusal_delay, answer);
+    } else {
+      answer();
+    }
+    return true;
+  }
 
   /// Tells the listener what this connection holds. It may be gone when that returns.
   void account() {
@@ -131,10 +228,13 @@ private:
     const auto on_read = [this](Result<wire::Bytes> payload) {
       bytes_arriving_ = 0;
       auto header = payload ? wire::decode_request_header(*payload) : payload.error();
+      if (payload && login_ && login_->awaits_bare_token()) {
+        header = wire::RequestHeader{};
+      }
       if (header) {
         const std::size_t bytes = payload->size();
         bytes_in_flight_ += bytes;
-        is_brokers_ = is_from_broker(header->key);
+        is_brokers_ = counts_as_brokers(header->key);
         turns_.push_back({.bytes = bytes,
                           .request = {*std::move(header),
                                       std::make_shared<const wire::Bytes>(*std::move(payload))}});
@@ -162,28 +262,36 @@ private:
     }
     serving_ = true;
     const std::uint64_t number = next_turn_++;
-    const Request request = std::exchange(turns_[place].request, {});
-    service_(request, [reactor = listener_->reactor_->shared_from_this(), weak = weak_from_this(),
-                       number](Result<wire::Payload> answer) {
+    Request request = std::exchange(turns_[place].request, {});
+    request.sender = sender_;
+    const Respond respond = [reactor = listener_->reactor_->shared_from_this(),
+                             weak = weak_from_this(), number](Result<wire::Payload> answer) {
       reactor->post([weak, number, answer = std::move(answer)] {
         if (const auto self = weak.lock()) {
-          self->ending_ = self->ending_ || !answer;
-          self->serving_ = !answer;
-          Turn& turn = self->turns_.at(number - self->first_turn_);
-          turn.answer = answer;
-          turn.reply_bytes = answer ? answer->size() : 0;
-          self->reply_bytes_ += turn.reply_bytes;
-          self->advance();
+          self->take_answer(number, answer);
         }
       });
-    });
+    };
+    if (!login_ || !log_in(turns_[place], request, respond)) {
+      service_(request, respond);
+    }
+  }
+
+  void take_answer(std::uint64_t number, const Result<wire::Payload>& answer) {
+    Turn& turn = turns_.at(number - first_turn_);
+    ending_ = ending_ || !answer;
+    serving_ = !answer || turn.login_outcome.value_or(Error{});
+    turn.answer = answer;
+    turn.reply_bytes = answer ? answer->size() : 0;
+    reply_bytes_ += turn.reply_bytes;
+    advance();
   }
 
   void write(wire::Payload payload) {
     writing_ = true;
     stream_.write(std::move(payload), [this](const Error& error) {
-      if (error) {
-        close(error);
+      if (const Error cause = error ? error : turns_.front().login_outcome.value_or(Error{})) {
+        close(cause);
         return;
       }
       writing_ = false;
@@ -205,7 +313,13 @@ private:
   Service service_;
   Timer idle_timer_;
   Timer last_answer_timer_;
-  Clock::time_point active_at_;
+  /// For the time limit of the handshakes, and for the pause before a refusal.
+  Timer door_timer_;
+  Clock::time_point opened_at_ = Clock::now();
+  Clock::time_point active_at_ = opened_at_;
+  std::optional<security::Login> login_;
+  /// Null until it is known.
+  std::shared_ptr<const security::Identity> sender_;
 
   std::deque<Turn> turns_;
   std::uint64_t first_turn_ = 0;
@@ -226,10 +340,31 @@ private:
   bool ending_ = false;
 };
 
+Result<Port> open_port(Reactor& reactor, Endpoint& endpoint,
+                       const security::SecurityPtr& security) {
+  Result<security::DoorPtr> door;
+  if (security::is_guarded(security ? security->config() : ConfigMap(), {endpoint})) {
+    door = security ? security->door(endpoint)
+                    : failure(ErrorCode::InvalidConfig, "listener {} has no security settings",
+                              endpoint.listener);
+  }
+  if (!door) {
+    return door.error();
+  }
+  auto acceptor = Acceptor::bind(reactor, endpoint.host, endpoint.port);
+  if (!acceptor) {
+    return failure(acceptor.error().code, "cannot listen on {}://{}:{}: {}", endpoint.listener,
+                   endpoint.host, endpoint.port, acceptor.error().message);
+  }
+  endpoint.port = acceptor->port();
+  return Port{*std::move(acceptor), *door};
+}
+
 Listener::Listener(Reactor& reactor, std::shared_ptr<spdlog::logger> log, std::string name,
-                   Acceptor acceptor, ConnectionLimits limits)
+                   Acceptor acceptor, ConnectionLimits limits, security::DoorPtr door)
     : reactor_(&reactor), log_(std::move(log)), name_(std::move(name)),
-      acceptor_(std::move(acceptor)), limits_(limits), pause_(reactor), warning_timer_(reactor) {}
+      acceptor_(std::move(acceptor)), limits_(limits), door_(std::move(door)), pause_(reactor),
+      warning_timer_(reactor) {}
 
 Listener::~Listener() = default;
 
@@ -269,6 +404,10 @@ void Listener::warn(const std::string& line) {
 }
 
 void Listener::accept() {
+  if (!make_room_for_stranger()) {
+    pause_.start(strangers_pause, [this] { accept(); });
+    return;
+  }
   acceptor_.accept([this](Result<Stream> stream) {
     if (!stream) {
       warn(
@@ -276,7 +415,8 @@ void Listener::accept() {
       pause_.start(accept_pause, [this] { accept(); });
       return;
     }
-    accept();
+    // First, and so whatever becomes of this one. But the next must find it counted.
+    door_ ? pause_.start({}, [this] { accept(); }) : accept();
     admit(*std::move(stream));
   });
 }
@@ -289,7 +429,22 @@ void Listener::admit(Stream stream) {
   }
   const auto connection = std::make_shared<Connection>(*this, std::move(stream));
   connections_.emplace(connection.get(), connection);
-  connection->advance();
+  connection->begin();
+}
+
+/// Those who wait are kept by the system. So a crowd gets in by turns, and those who connect and
+/// say nothing keep nobody out for long.
+bool Listener::make_room_for_stranger() {
+  if (strangers_.size() < limits_.handshakes) {
+    return true;
+  }
+  if (strangers_.front()->age() < limits_.handshake_timeout / 10) {
+    return false;
+  }
+  strangers_.front()->close(failure(ErrorCode::PolicyViolation,
+                                    "it was the slowest, at the limit of {} handshakes",
+                                    limits_.handshakes));
+  return true;
 }
 
 /// The most numerous kind gives a place up, and of those the one that has been still for longest.

@@ -3,19 +3,32 @@
 #include "runtime/network/options.hpp"
 #include "runtime/network/reactor.hpp"
 #include "runtime/network/service.hpp"
+#include "runtime/security/security.hpp"
 
 #include <spdlog/logger.h>
 
+#include <list>
 #include <map>
 
 namespace regent::network {
 
-/// One bound port and its connections, on the reactor's thread. It reads requests, has them
-/// served in their order and enforces the limits. What a request means is the Service's business.
+struct Port {
+  Acceptor acceptor;
+  security::DoorPtr door;
+};
+
+/// From any thread. Binds `endpoint`, and gives it the port that it got. The Error names it.
+[[nodiscard]] Result<Port> open_port(Reactor& reactor, Endpoint& endpoint,
+                                     const security::SecurityPtr& security);
+
+/// One bound port and its connections, on the reactor's thread. It finds out who has connected,
+/// reads requests, has them served in their order and enforces the limits. What a request means is
+/// the Service's business.
 class Listener {
 public:
+  /// Without a door, anybody is let in.
   Listener(Reactor& reactor, std::shared_ptr<spdlog::logger> log, std::string name,
-           Acceptor acceptor, ConnectionLimits limits);
+           Acceptor acceptor, ConnectionLimits limits, security::DoorPtr door = nullptr);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener();
@@ -34,6 +47,7 @@ private:
   void accept();
   void admit(Stream stream);
   [[nodiscard]] bool make_room();
+  [[nodiscard]] bool make_room_for_stranger();
   void shed_bytes();
   void warn(const std::string& line);
 
@@ -42,12 +56,15 @@ private:
   std::string name_;
   Acceptor acceptor_;
   ConnectionLimits limits_;
+  security::DoorPtr door_;
   Timer pause_;
   Timer warning_timer_;
   /// In the present period.
   std::size_t warnings_ = 0;
   std::function<Service()> open_;
   std::size_t bytes_held_ = 0;
+  /// Those that have yet to show who they are, the oldest first.
+  std::list<Connection*> strangers_;
   std::map<const Connection*, std::shared_ptr<Connection>> connections_;
 };
 

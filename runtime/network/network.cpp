@@ -1,5 +1,6 @@
 #include "runtime/network/network.hpp"
 
+#include "messages/config_values.hpp"
 #include "messages/format.hpp"
 #include "messages/owned.hpp"
 #include "runtime/network/listener.hpp"
@@ -68,10 +69,14 @@ public:
         node_{.id = setup_.id,
               .admission = std::make_shared<Admission>(setup_.calls),
               .directory = &directory_,
-              .relay = &relay_} {}
+              .relay = &relay_,
+              .log = log_,
+              .guarded_relay = setup_.guarded_relay,
+              .rights = setup_.security ? setup_.security->rights() : nullptr} {}
 
-  void add_listener(const std::string& name, Acceptor acceptor) {
-    listeners_.emplace_back(*reactor_, log_, name, std::move(acceptor), setup_.limits);
+  void add_listener(const std::string& name, Acceptor acceptor, security::DoorPtr door) {
+    listeners_.emplace_back(*reactor_, log_, name, std::move(acceptor), setup_.limits,
+                            std::move(door));
   }
 
   void serve(std::shared_ptr<Owned<Gateway>> gateway) {
@@ -90,6 +95,8 @@ public:
     directory_.update(members);
     relay_.follow_directory();
   }
+
+  void set_topic_creation(bool is_automatic) { node_.brokers_create_topics = is_automatic; }
 
   void set_active(bool active) {
     if (std::exchange(node_.active, active) && !active) {
@@ -149,6 +156,11 @@ void Server::set_members(MembershipPtr members) const {
   });
 }
 
+void Server::set_broker_config(const ConfigMap& config) const {
+  const auto flag = config::parse_bool(config::value_of(config, "auto.create.topics.enable"));
+  state_->core.post([flag](auto& core) { core.set_topic_creation(flag.value_or(true)); });
+}
+
 void Server::set_active(bool active) const {
   state_->core.post([active](auto& core) { core.set_active(active); });
 }
@@ -186,15 +198,14 @@ LinkFactory Network::links(LinkOptions options) const {
 Result<Server> Network::listen(ServerSetup setup) const {
   network::fit_to_descriptors(setup, *log_);
   std::vector<Endpoint> endpoints = setup.listeners;
+  const security::SecurityPtr security = setup.security;
   auto core = std::make_shared<network::ServerCore>(*reactor_, log_, std::move(setup));
   for (Endpoint& endpoint : endpoints) {
-    auto acceptor = network::Acceptor::bind(*reactor_, endpoint.host, endpoint.port);
-    if (!acceptor) {
-      return failure(acceptor.error().code, "cannot listen on {}://{}:{}: {}", endpoint.listener,
-                     endpoint.host, endpoint.port, acceptor.error().message);
+    auto port = network::open_port(*reactor_, endpoint, security);
+    if (!port) {
+      return port.error();
     }
-    endpoint.port = acceptor->port();
-    core->add_listener(endpoint.listener, *std::move(acceptor));
+    core->add_listener(endpoint.listener, std::move(port->acceptor), port->door);
   }
   return Server(std::make_shared<Server::State>(std::move(endpoints), reactor_, std::move(core)));
 }

@@ -38,6 +38,9 @@ public:
   /// The brokers to relay to. Does not block.
   void set_members(MembershipPtr members) const;
 
+  /// Of the brokers' config, as far as it is known. Does not block.
+  void set_broker_config(const ConfigMap& config) const;
+
   /// A server begins inactive. Becoming inactive again closes every connection, which makes brokers
   /// and clients look for the controller anew. Does not block.
   void set_active(bool active) const;

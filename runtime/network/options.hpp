@@ -5,9 +5,16 @@
 
 #include <chrono>
 #include <cstddef>
+#include <memory>
+#include <string>
 #include <vector>
 
 namespace regent {
+
+namespace security {
+class Security;
+using SecurityPtr = std::shared_ptr<const Security>;
+} // namespace security
 
 struct LinkOptions {
   /// Sent as part of the client id, so that a broker's log says who called.
@@ -16,6 +23,8 @@ struct LinkOptions {
   std::chrono::milliseconds connect_timeout{10'000};
   /// From then until the reply is whole: controller.socket.timeout.ms.
   std::chrono::milliseconds request_timeout{30'000};
+  /// With none, only plain-text listeners can be dialled.
+  security::SecurityPtr security{};
 };
 
 struct ConnectionLimits {
@@ -32,6 +41,11 @@ struct ConnectionLimits {
   /// Per listener, of requests from their first bytes on, and of replies not yet written. Past it,
   /// the connection that holds the most is closed.
   std::size_t bytes_held = std::size_t{512} << 20U;
+  /// Per listener, the connections that are in their TLS handshake or their login. One more waits
+  /// until one of those has ended, or has had a tenth of its time.
+  std::size_t handshakes = 256;
+  /// For both together.
+  std::chrono::milliseconds handshake_timeout{10'000};
 };
 
 /// For the calls that the controller has yet to answer, whether their callers are there or not.
@@ -65,6 +79,11 @@ struct ServerSetup {
   ConnectionLimits limits;
   RelayOptions relay;
   CallLimits calls;
+  /// Null for none.
+  security::SecurityPtr security{};
+  /// Set where callers are told apart: the brokers' listener, on which Regent then relays in its
+  /// own name, and only what it has authorized.
+  std::string guarded_relay{};
 };
 
 } // namespace regent

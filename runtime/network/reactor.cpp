@@ -1,14 +1,20 @@
 #include "runtime/network/reactor.hpp"
 
 #include "messages/format.hpp"
+#include "messages/wire/limits.hpp"
+#include "runtime/security/tls.hpp"
 
+#include <asio/bind_executor.hpp>
 #include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
 #include <asio/ip/v6_only.hpp>
 #include <asio/post.hpp>
 #include <asio/read.hpp>
+#include <asio/ssl/error.hpp>
+#include <asio/ssl/stream.hpp>
 #include <asio/steady_timer.hpp>
+#include <asio/thread_pool.hpp>
 #include <asio/write.hpp>
 #include <fcntl.h>
 #include <poll.h>
@@ -26,12 +32,17 @@ namespace {
 
 using asio::ip::tcp;
 
+constexpr std::chrono::seconds handshake_limit{10};
+
 Error network_error(const std::error_code& code) {
   if (!code) {
     return {};
   }
-  return {ErrorCode::NetworkException,
-          code == asio::error::eof ? "the peer closed the connection" : code.message()};
+  if (code.category() == asio::error::get_ssl_category()) {
+    return {not_authenticated, "TLS: " + code.message()};
+  }
+  const bool is_end = code == asio::error::eof || code == asio::ssl::error::stream_truncated;
+  return {ErrorCode::NetworkException, is_end ? "the peer closed the connection" : code.message()};
 }
 
 /// A child of the host process must not hold a port or a connection open.
@@ -111,6 +122,8 @@ struct Reactor::State {
   asio::io_context context{1};
   asio::executor_work_guard<asio::io_context::executor_type> work{context.get_executor()};
   std::set<std::shared_ptr<void>, std::owner_less<>> residents;
+  /// One thread, from the first handshake on.
+  std::optional<asio::thread_pool> handshakes;
 
   LookUp look_up;
   std::shared_ptr<WayBack> way_back = std::make_shared<WayBack>();
@@ -209,8 +222,10 @@ void Timer::cancel() {
 }
 
 struct Stream::State : std::enable_shared_from_this<State> {
-  explicit State(tcp::socket opened)
-      : socket(std::move(opened)), head_start(socket.get_executor()) {}
+  State(Reactor::State& owner, tcp::socket opened)
+      : reactor(&owner), socket(std::move(opened)), timer(socket.get_executor()) {}
+
+  void with_transport(const auto& use) { tls ? use(*tls) : use(socket); }
 
   /// Keeps the socket and the buffers until Asio has done with them, and is silent once closed.
   template <class Handler>
@@ -245,8 +260,8 @@ struct Stream::State : std::enable_shared_from_this<State> {
     });
     untried.pop_front();
     if (!untried.empty()) {
-      head_start.expires_after(std::chrono::milliseconds(250));
-      head_start.async_wait([self = shared_from_this()](const std::error_code& code) {
+      timer.expires_after(std::chrono::milliseconds(250));
+      timer.async_wait([self = shared_from_this()](const std::error_code& code) {
         if (!code && !self->untried.empty()) {
           self->dial_next();
         }
@@ -272,7 +287,7 @@ struct Stream::State : std::enable_shared_from_this<State> {
   /// Returns whoever is to be told.
   OnDone end_dialling() {
     untried.clear();
-    head_start.cancel();
+    timer.cancel();
     for (const auto& attempt : std::exchange(attempts, {})) {
       std::error_code ignored;
       std::ignore = attempt->close(ignored);
@@ -280,12 +295,73 @@ struct Stream::State : std::enable_shared_from_this<State> {
     return std::exchange(on_connected, nullptr);
   }
 
+  void shake_hands(security::TlsPtr settings, std::string host, OnDone on_done) {
+    on_connected = std::move(on_done);
+    shaking_hands = true;
+    timer.expires_after(handshake_limit);
+    timer.async_wait([self = shared_from_this()](const std::error_code& code) {
+      if (!code && self->shaking_hands) {
+        const OnDone tell = self->end_dialling();
+        self->close();
+        if (tell) {
+          tell({ErrorCode::RequestTimedOut, "the TLS handshake has taken too long"});
+        }
+      }
+    });
+    if (!reactor->handshakes) {
+      reactor->handshakes.emplace(1);
+    }
+    // The state goes from hand to hand, so that it ends on the reactor's thread.
+    auto come_back = [self = shared_from_this(), work = asio::make_work_guard(reactor->context)](
+                         const std::error_code& code) mutable {
+      asio::post(work.get_executor(), [self = std::move(self), code] { self->on_shaken(code); });
+    };
+    asio::post(*reactor->handshakes, [this, settings = std::move(settings), host = std::move(host),
+                                      come_back = std::move(come_back)]() mutable {
+      SSL* connection = settings->open(host);
+      if (connection == nullptr) {
+        come_back(asio::error::no_memory);
+        return;
+      }
+      tls.emplace(socket, connection)
+          .async_handshake(host.empty() ? TlsStream::server : TlsStream::client,
+                           asio::bind_executor(*reactor->handshakes, std::move(come_back)));
+    });
+  }
+
+  void on_shaken(const std::error_code& code) {
+    shaking_hands = false;
+    Error error = network_error(code);
+    if (const auto fault = code && tls ? security::certificate_fault(tls->native_handle()) : "";
+        !fault.empty()) {
+      error = {not_authenticated, "TLS: the peer's certificate is refused: " + fault};
+    }
+    if (const OnDone tell = end_dialling()) {
+      tell(error);
+    }
+  }
+
+  void copy_to(const std::shared_ptr<State>& other, const OnDone& on_end) {
+    const auto on_written = guarded([other, on_end](State& self, auto code, std::size_t) {
+      code ? on_end(network_error(code)) : self.copy_to(other, on_end);
+    });
+    const auto on_read = guarded([=](State& self, auto code, std::size_t count) {
+      if (code) {
+        on_end(network_error(code));
+        return;
+      }
+      other->with_transport([&](auto& out) {
+        asio::async_write(out, asio::buffer(self.incoming.data(), count), on_written);
+      });
+    });
+    incoming.resize(piece);
+    with_transport([&](auto& in) { in.async_read_some(asio::buffer(incoming), on_read); });
+  }
+
   /// The buffer grows as bytes arrive, so a size alone claims no memory.
   void read_exactly(std::size_t count, OnRead on_read, OnProgress on_progress = {}) {
-    constexpr std::size_t piece = std::size_t{64} << 10U;
     const std::size_t next = std::min(count - incoming.size(), on_progress ? piece : count);
-    asio::async_read(
-        socket, asio::dynamic_buffer(incoming), asio::transfer_exactly(next),
+    auto on_piece =
         guarded([count, on_read = std::move(on_read),
                  on_progress = std::move(on_progress)](State& self, auto code, std::size_t) {
           if (code || self.incoming.size() == count) {
@@ -297,18 +373,35 @@ struct Stream::State : std::enable_shared_from_this<State> {
           if (!self.closed) {
             self.read_exactly(count, on_read, on_progress);
           }
-        }));
+        });
+    with_transport([&](auto& in) {
+      asio::async_read(in, asio::dynamic_buffer(incoming), asio::transfer_exactly(next),
+                       std::move(on_piece));
+    });
   }
 
   void close() {
     closed = true;
-    std::error_code ignored;
-    std::ignore = socket.close(ignored);
+    if (shaking_hands) {
+      // The socket is the other thread's until this has ended its handshake.
+      ::shutdown(socket.native_handle(), SHUT_RDWR);
+    } else {
+      std::error_code ignored;
+      std::ignore = socket.close(ignored);
+    }
     end_dialling();
   }
 
+  using TlsStream = asio::ssl::stream<tcp::socket&>;
+  static constexpr std::size_t piece = std::size_t{64} << 10U;
+
+  Reactor::State* reactor;
   tcp::socket socket;
-  asio::steady_timer head_start;
+  std::optional<TlsStream> tls;
+  bool shaking_hands = false;
+  std::size_t max_frame_bytes = wire::max_frame_bytes;
+  /// For an address's head start, and then for the handshake.
+  asio::steady_timer timer;
   std::deque<tcp::endpoint> untried;
   std::vector<std::shared_ptr<tcp::socket>> attempts;
   OnDone on_connected;
@@ -322,7 +415,7 @@ Stream::Stream(const std::shared_ptr<State>& state)
 
 Stream Stream::connect(Reactor& reactor, const std::string& host, std::uint16_t port,
                        OnDone on_done) {
-  const auto state = std::make_shared<State>(tcp::socket(reactor.state_->context));
+  const auto state = std::make_shared<State>(*reactor.state_, tcp::socket(reactor.state_->context));
   state->on_connected = std::move(on_done);
   std::error_code not_numeric;
   std::ignore = asio::ip::make_address(host, not_numeric);
@@ -338,12 +431,26 @@ Stream Stream::connect(Reactor& reactor, const std::string& host, std::uint16_t 
   return Stream(state);
 }
 
+void Stream::secure(security::TlsPtr tls, std::string host, OnDone on_done) {
+  state_->shake_hands(std::move(tls), std::move(host), std::move(on_done));
+}
+
+void Stream::limit_frames(std::size_t max_bytes) {
+  state_->max_frame_bytes = max_bytes;
+}
+
 void Stream::read(OnRead on_read, OnProgress on_progress) {
   const auto on_size = [state = state_.get(), on_read = std::move(on_read),
                         on_progress = std::move(on_progress)](Result<wire::Bytes> prefix) {
     const auto size = prefix ? wire::decode_size_prefix(*prefix) : prefix.error();
     if (!size) {
       on_read(size.error());
+      return;
+    }
+    if (*size > state->max_frame_bytes) {
+      on_read(failure(ErrorCode::InvalidRequest,
+                      "a frame claims {} bytes, and before a login the limit is {}", *size,
+                      state->max_frame_bytes));
       return;
     }
     state->read_exactly(*size, on_read, on_progress);
@@ -357,12 +464,16 @@ void Stream::write(wire::Payload payload, OnDone on_done) {
   const auto& [head, tail] = state_->outgoing;
   const std::array<asio::const_buffer, 2> parts{asio::buffer(head),
                                                 tail ? asio::buffer(*tail) : asio::const_buffer()};
-  asio::async_write(
-      state_->socket, parts,
+  auto on_written =
       state_->guarded([on_done = std::move(on_done)](State& self, auto code, std::size_t) {
         self.outgoing = {};
         on_done(network_error(code));
-      }));
+      });
+  state_->with_transport([&](auto& out) { asio::async_write(out, parts, std::move(on_written)); });
+}
+
+void Stream::copy_to(Stream& other, OnDone on_end) {
+  state_->copy_to(other.state_->shared_from_this(), std::move(on_end));
 }
 
 bool Stream::is_quiet() const {
@@ -377,7 +488,30 @@ std::string Stream::peer() const {
               : fmt::format("{}:{}", endpoint.address().to_string(), endpoint.port());
 }
 
+std::string Stream::peer_host() const {
+  std::error_code code;
+  const asio::ip::address address = state_->socket.remote_endpoint(code).address();
+  if (address.is_v4()) {
+    return address.to_string();
+  }
+  const asio::ip::address_v6 wide = address.to_v6();
+  if (wide.is_v4_mapped()) {
+    return asio::ip::make_address_v4(asio::ip::v4_mapped, wide).to_string();
+  }
+  std::vector<int> groups;
+  for (std::size_t at = 0; at < wide.to_bytes().size(); at += 2) {
+    groups.push_back((256 * wide.to_bytes().at(at)) + wide.to_bytes().at(at + 1));
+  }
+  return fmt::format("{:x}{}", fmt::join(groups, ":"),
+                     wide.scope_id() == 0 ? "" : fmt::format("%{}", wide.scope_id()));
+}
+
+std::optional<std::string> Stream::peer_subject() const {
+  return state_->tls ? security::peer_subject(state_->tls->native_handle()) : std::nullopt;
+}
+
 struct Acceptor::State {
+  Reactor::State* reactor;
   tcp::acceptor acceptor;
   std::uint16_t port = 0;
 };
@@ -400,7 +534,8 @@ Result<Acceptor> Acceptor::bind(Reactor& reactor, const std::string& host, std::
     acceptor.bind(*endpoint);
     acceptor.listen();
     const std::uint16_t bound = acceptor.local_endpoint().port();
-    return Acceptor(std::make_shared<State>(State{std::move(acceptor), bound}));
+    return Acceptor(
+        std::make_shared<State>(State{reactor.state_.get(), std::move(acceptor), bound}));
   } catch (const std::system_error& error) {
     return network_error(error.code());
   }
@@ -411,18 +546,19 @@ std::uint16_t Acceptor::port() const {
 }
 
 void Acceptor::accept(std::function<void(Result<Stream>)> on_accept) {
-  state_->acceptor.async_accept([weak = std::weak_ptr(state_), on_accept = std::move(on_accept)](
-                                    const std::error_code& code, tcp::socket socket) {
-    if (weak.expired()) {
-      return;
-    }
-    if (code) {
-      on_accept(network_error(code));
-      return;
-    }
-    tune(socket);
-    on_accept(Stream(std::make_shared<Stream::State>(std::move(socket))));
-  });
+  state_->acceptor.async_accept(
+      [weak = std::weak_ptr(state_), reactor = state_->reactor,
+       on_accept = std::move(on_accept)](const std::error_code& code, tcp::socket socket) {
+        if (weak.expired()) {
+          return;
+        }
+        if (code) {
+          on_accept(network_error(code));
+          return;
+        }
+        tune(socket);
+        on_accept(Stream(std::make_shared<Stream::State>(*reactor, std::move(socket))));
+      });
 }
 
 } // namespace regent::network

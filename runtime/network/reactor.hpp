@@ -13,8 +13,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+namespace regent::security {
+class Tls;
+} // namespace regent::security
 
 namespace regent::network {
 
@@ -104,8 +109,12 @@ private:
   std::shared_ptr<State> state_;
 };
 
+/// Kafka has no code of its own for a refusal in TLS.
+inline constexpr ErrorCode not_authenticated = ErrorCode::SaslAuthenticationFailed;
+
 /// A TCP connection that carries frames, with at most one read and one write under way. An Error is
-/// InvalidRequest where the peer broke the framing, and NetworkException otherwise.
+/// InvalidRequest where the peer broke the framing, `not_authenticated` where TLS has failed, and
+/// otherwise NetworkException.
 class Stream {
 public:
   using OnDone = std::function<void(Error)>;
@@ -117,13 +126,26 @@ public:
   [[nodiscard]] static Stream connect(Reactor& reactor, const std::string& host, std::uint16_t port,
                                       OnDone on_done);
 
+  /// Shakes hands with `host`, or with none as the server, and goes on in TLS. That is done on
+  /// another thread, so that no flood of handshakes holds up the connections that are open, and it
+  /// has a time limit. Nothing may be read or written meanwhile.
+  void secure(std::shared_ptr<security::Tls> tls, std::string host, OnDone on_done);
+
+  /// For the reads that follow. It can only lower the usual limit, or restore it.
+  void limit_frames(std::size_t max_bytes);
   /// `on_progress` hears of a large frame as it grows, every 64 KiB.
   void read(OnRead on_read, OnProgress on_progress = {});
   void write(wire::Payload payload, OnDone on_done);
+  /// Passes on all that arrives, whatever its frames, until either stream fails.
+  void copy_to(Stream& other, OnDone on_end);
 
   /// Whether the peer has neither closed the connection nor sent anything unread.
   [[nodiscard]] bool is_quiet() const;
   [[nodiscard]] std::string peer() const;
+  /// Its address as Java writes it, and so as ACLs have it.
+  [[nodiscard]] std::string peer_host() const;
+  /// Of the certificate that it has shown, if any.
+  [[nodiscard]] std::optional<std::string> peer_subject() const;
 
   Stream(Stream&&) noexcept = default;
   Stream& operator=(Stream&&) noexcept = default;

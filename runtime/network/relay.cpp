@@ -128,7 +128,9 @@ Relay::Line* Relay::free_line(const Directory::Choice& choice, bool is_brief) {
     }
     idle = line.job ? idle : &line;
   }
-  return lines.size() < options_.connections_per_broker ? &lines.emplace_back(*reactor_) : idle;
+  return lines.size() < options_.connections_per_broker
+             ? &lines.emplace_back(*reactor_, directory_->security())
+             : idle;
 }
 
 void Relay::send(Line& line) {

@@ -41,7 +41,8 @@ private:
 
   /// A connection to a broker, for one request at a time.
   struct Line {
-    explicit Line(Reactor& reactor) : client(reactor), watchdog(reactor) {}
+    Line(Reactor& reactor, security::SecurityPtr security)
+        : client(reactor, std::move(security)), watchdog(reactor) {}
 
     Client client;
     Timer watchdog;

@@ -160,27 +160,6 @@ wire::UpdateFeaturesResponse update_features(const Node& node,
           })};
 }
 
-wire::AlterUserScramCredentialsResponse
-alter_credentials(const Node& node, const wire::AlterUserScramCredentialsRequest& request) {
-  std::set<std::string> users;
-  for (const auto& deletion : request.deletions) {
-    users.insert(deletion.user);
-  }
-  for (const auto& upsertion : request.upsertions) {
-    users.insert(upsertion.user);
-  }
-  wire::AlterUserScramCredentialsResponse response;
-  for (const std::string& user : users) {
-    response.results.push_back(
-        node.active
-            ? wire::NamedResult{user, ErrorCode::InvalidRequest,
-                                "This cluster's controller is Regent, which does not change SCRAM "
-                                "credentials. Use kafka-configs with --zookeeper."}
-            : wire::NamedResult{user, ErrorCode::NotController, std::nullopt});
-  }
-  return response;
-}
-
 /// Clients ask every node and join the answers, so a broker's answer would show everything twice.
 template <class Message, class Response>
 Response nothing_here(const Node& /*node*/, const Message& /*request*/) {
@@ -196,17 +175,7 @@ wire::DescribeLogDirsResponse describe_log_dirs(const Node& /*node*/,
 /// Relayed, this would move the logs of whichever broker got it.
 wire::AlterReplicaLogDirsResponse move_logs(const Node& /*node*/,
                                             const wire::AlterReplicaLogDirsRequest& request) {
-  using Response = wire::AlterReplicaLogDirsResponse;
-  const auto refuse = [](PartitionId index) {
-    return Response::Partition{index, ErrorCode::InvalidRequest};
-  };
-  Response response;
-  for (const auto& directory : request.directories) {
-    for (const auto& topic : directory.topics) {
-      response.topics.push_back({topic.name, wire::convert_all(topic.partitions, refuse)});
-    }
-  }
-  return response;
+  return request.refusal(ErrorCode::InvalidRequest);
 }
 
 const std::map<wire::ApiKey, RouteEntry>& route_table() {
@@ -214,7 +183,7 @@ const std::map<wire::ApiKey, RouteEntry>& route_table() {
     std::vector<RouteEntry> entries{
         {wire::api_versions_api, api_versions},
         answered_by(update_features),
-        answered_by(alter_credentials),
+        {wire::alter_user_scram_credentials_api, alter_credentials},
         answered_by(move_logs),
         answered_by(nothing_here<wire::ListGroupsRequest, wire::ListGroupsResponse>),
         answered_by(nothing_here<wire::ListTransactionsRequest, wire::ListTransactionsResponse>),
@@ -255,16 +224,37 @@ void relay_unchanged(Session& session, const Request& request, const Respond& re
   });
 }
 
+void Session::ask_encoded(ModuleCall question, std::function<void(const Reply&)> then) {
+  const auto resume = resumed_by(std::move(then));
+  const std::size_t bytes = question.body.size();
+  Call call{std::move(question)};
+  const auto ticket = bytes > ModuleCall::max_bytes
+                          ? Error{ErrorCode::PolicyViolation, "the request is too large; split it"}
+                          : node->admission->admit(wire::ApiKey::RegentModule, bytes, call);
+  if (!ticket) {
+    resume({ticket.error()});
+    return;
+  }
+  node->call(std::move(call),
+             [admission = node->admission, held = *ticket, resume](const Reply& reply) {
+               admission->release(held);
+               resume(reply);
+             });
+}
+
+void route(Session& session, const Request& request, const Respond& respond) {
+  const auto entry = route_table().find(request.header.key);
+  if (entry == route_table().end()) {
+    relay_unchanged(session, request, respond);
+  } else {
+    entry->second.handle(session, request, respond);
+  }
+}
+
 Service open_session(Reactor& reactor, const Node& node, const std::string& listener) {
-  const auto session = std::make_shared<Session>(reactor, node, listener);
-  return [session](const Request& request, const Respond& respond) {
-    const auto entry = route_table().find(request.header.key);
-    if (entry == route_table().end()) {
-      relay_unchanged(*session, request, respond);
-    } else {
-      entry->second.handle(*session, request, respond);
-    }
-  };
+  return [session = std::make_shared<Session>(reactor, node, listener),
+          serve = node.guarded_relay.empty() ? route : route_guarded](
+             const Request& request, const Respond& respond) { serve(*session, request, respond); };
 }
 
 } // namespace regent::network

@@ -18,6 +18,12 @@ struct Node {
   Relay* relay = nullptr;
   /// Asks the controller. The reply comes on any thread.
   std::function<void(Call, std::function<void(const Reply&)>)> call;
+  std::shared_ptr<spdlog::logger> log;
+  /// As in ServerSetup. Where it is set, so are the rights.
+  std::string guarded_relay;
+  security::RightsPtr rights;
+  /// The brokers' auto.create.topics.enable.
+  bool brokers_create_topics = true;
 };
 
 /// Serves one connection to `listener`. The reactor and the node outlive it.

@@ -1,6 +1,7 @@
 // What a listener needs of whatever answers its requests.
 #pragma once
 
+#include "messages/security/acl.hpp"
 #include "messages/wire/frame.hpp"
 
 #include <functional>
@@ -12,6 +13,8 @@ struct Request {
   wire::RequestHeader header;
   /// As it came, header and all. Never null.
   std::shared_ptr<const wire::Bytes> payload;
+  /// Null in one that Regent has made itself.
+  std::shared_ptr<const security::Identity> sender{};
 };
 
 /// Whether only brokers and controllers send this request. Theirs go on when clients are too many.

@@ -100,7 +100,8 @@ class Link {
 public:
   Link(LinkActor::pointer self, LinkSetup setup)
       : self_(self), setup_(std::move(setup)),
-        client_(setup_.reactor, std::make_shared<Client>(*setup_.reactor)) {}
+        client_(setup_.reactor,
+                std::make_shared<Client>(*setup_.reactor, setup_.options.security)) {}
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link() { letterbox_->shut(); }
@@ -124,13 +125,19 @@ public:
     Question question{&wire::describe_configs_api, version, request.listener,
                       asked ? Result<wire::Payload>(wire::Payload{.head = *asked}) : asked.error()};
     return ask<BrokerConfig>(
-        std::move(question), [](std::string_view body) -> Result<BrokerConfig> {
+        std::move(question), [this](std::string_view body) -> Result<BrokerConfig> {
           const auto response = wire::decode<wire::DescribeConfigsResponse>(body, version);
           auto config = response ? wire::static_config(*response) : response.error();
-          if (!config) {
-            return config.error();
+          if (config) {
+            return BrokerConfig{*std::move(config)};
           }
-          return BrokerConfig{*std::move(config)};
+          if (const auto& security = setup_.options.security;
+              security && config.error().code == ErrorCode::ClusterAuthorizationFailed) {
+            security->complain(fmt::format("Broker {} does not let Regent read its config; list "
+                                           "Regent's principal in the brokers' super.users",
+                                           setup_.broker.id));
+          }
+          return config.error();
         });
   }
 
@@ -229,7 +236,11 @@ private:
   }
 
   Result<Exchange> exchange_for(const Question& question) {
-    const Endpoint* endpoint = wire::choose_endpoint(setup_.broker, question.listener);
+    const security::SecurityPtr& security = setup_.options.security;
+    const Endpoint* endpoint = wire::choose_endpoint(
+        setup_.broker, question.listener.empty() && security
+                           ? security::inter_broker_listener(security->config())
+                           : question.listener);
     if (endpoint == nullptr) {
       return failure(ErrorCode::BrokerNotAvailable, "broker {} has no endpoint", setup_.broker.id);
     }

@@ -1,12 +1,14 @@
 #include "runtime/shards/tcp_lines.hpp"
 
 #include "messages/format.hpp"
+#include "messages/printable.hpp"
 #include "messages/znodes/paths.hpp"
 
 #include <atomic>
 #include <deque>
 #include <map>
 #include <mutex>
+#include <set>
 
 namespace regent::shard {
 namespace {
@@ -21,6 +23,8 @@ constexpr std::size_t most_unsent_bytes = std::size_t{512} << 20U;
 /// A connection is not read while the node has yet to look at this much of it.
 constexpr std::size_t most_unhandled_bytes = std::size_t{16} << 20U;
 constexpr std::size_t most_connections = 4096;
+/// One more in its TLS handshake ends the oldest.
+constexpr std::size_t most_handshakes = 256;
 constexpr std::chrono::milliseconds short_pause{5};
 
 /// Gathers letters from any thread, so that those sent during one write share the next.
@@ -87,14 +91,22 @@ public:
     };
   }
 
-  void dial(Reactor& reactor, const std::string& host, std::uint16_t port) {
-    stream_ = Stream::connect(reactor, host, port,
-                              [this](const Error& error) { error ? fail(error) : begin(); });
+  void dial(Reactor& reactor, const std::string& host, std::uint16_t port, security::TlsPtr tls) {
+    const auto on_ready = [this](const Error& error) { error ? fail(error) : begin(); };
+    stream_ =
+        Stream::connect(reactor, host, port, [=, this, tls = std::move(tls)](const Error& error) {
+          error || !tls ? on_ready(error) : stream_->secure(tls, host, on_ready);
+        });
   }
 
-  void take(Stream stream) {
+  /// `vet` is called once it can be known who has connected, and may refuse.
+  void take(Stream stream, const security::TlsPtr& tls, std::function<Error(const Stream&)> vet) {
     stream_ = std::move(stream);
-    begin();
+    const auto on_ready = [this, vet = std::move(vet)](const Error& error) {
+      const Error refusal = error ? error : vet(*stream_);
+      refusal ? fail(refusal) : begin();
+    };
+    tls ? stream_->secure(tls, {}, on_ready) : on_ready({});
   }
 
   void fail(const Error& error) {
@@ -169,8 +181,9 @@ private:
 
 } // namespace
 
-Dialer tcp_dialer(std::shared_ptr<Reactor> reactor) {
-  return [reactor = std::move(reactor)](const BrokerInfo& node, Caller caller) -> Line {
+Dialer tcp_dialer(std::shared_ptr<Reactor> reactor, security::SecurityPtr security) {
+  return [reactor = std::move(reactor), security = std::move(security)](const BrokerInfo& node,
+                                                                        Caller caller) -> Line {
     auto connection = std::make_shared<Connection>(
         *reactor, [tell = std::move(caller.on_break)](const Error& error) { tell(error.message); });
     connection->on_mail = [tell = std::move(caller.on_letters)](Mail mail) {
@@ -181,10 +194,16 @@ Dialer tcp_dialer(std::shared_ptr<Reactor> reactor) {
         std::make_shared<network::Resident<Connection>>(reactor, std::move(connection));
     line(Letters{{.body = node.address}});
     const std::string place = node.address.substr(node.address.find('@') + 1);
-    owner->post([thread = reactor.get(), place](Connection& dialling) {
+    const Endpoint first = node.endpoints.empty() ? Endpoint{} : node.endpoints.front();
+    owner->post([thread = reactor.get(), place, security, first](Connection& dialling) {
+      const auto tls = security ? security->passport_for_shards(first) : security::TlsPtr();
+      if (!tls) {
+        dialling.fail(tls.error());
+        return;
+      }
       const std::size_t colon = place.rfind(':');
       const auto port = paths::number(place.substr(colon + 1)).value_or(0);
-      dialling.dial(*thread, place.substr(0, colon), static_cast<std::uint16_t>(port));
+      dialling.dial(*thread, place.substr(0, colon), static_cast<std::uint16_t>(port), *tls);
     });
     return [owner, line = std::move(line)](Letters letters) { line(std::move(letters)); };
   };
@@ -192,8 +211,10 @@ Dialer tcp_dialer(std::shared_ptr<Reactor> reactor) {
 
 class Port::Listener {
 public:
-  Listener(Reactor& reactor, std::shared_ptr<spdlog::logger> log, network::Acceptor acceptor)
-      : reactor_(reactor), log_(std::move(log)), acceptor_(std::move(acceptor)), pause_(reactor) {}
+  Listener(Reactor& reactor, std::shared_ptr<spdlog::logger> log, network::Acceptor acceptor,
+           security::DoorPtr door)
+      : reactor_(reactor), log_(std::move(log)), acceptor_(std::move(acceptor)),
+        door_(std::move(door)), pause_(reactor) {}
 
   void accept() {
     acceptor_.accept([this](Result<Stream> stream) {
@@ -213,10 +234,27 @@ public:
   std::function<void(Mail)> on_mail;
 
 private:
+  /// Letters can make a node yield its shards, so they take the right of a broker.
+  [[nodiscard]] Error vet(const Stream& stream) const {
+    const auto principal = door_ ? door_->principal_of(stream.peer_subject()) : Error{};
+    if (!principal) {
+      return principal.error();
+    }
+    return door_->rights->allows({*principal, stream.peer_host()},
+                                 security::Operation::ClusterAction, security::the_cluster)
+               ? Error{}
+               : Error{ErrorCode::ClusterAuthorizationFailed,
+                       printable(*principal) + " lacks ClusterAction on the cluster"};
+  }
+
   void admit(Stream stream) {
+    if (strangers_.size() >= most_handshakes) {
+      connections_.erase(strangers_.extract(strangers_.begin()).value());
+    }
     const auto connection = std::make_shared<Connection>(
         reactor_, [this, number = ++admitted_, peer = stream.peer()](const Error& error) {
           log_->debug("The shards' connection from {} has ended: {}", peer, error.message);
+          strangers_.erase(number);
           connections_.erase(number);
         });
     connections_.emplace(admitted_, connection);
@@ -225,21 +263,29 @@ private:
       on_mail(std::move(mail));
     };
     connection->greeting = address;
-    connection->take(std::move(stream));
+    strangers_.insert(admitted_);
+    connection->take(std::move(stream), door_ ? door_->tls : nullptr,
+                     [this, number = admitted_](const Stream& ready) {
+                       strangers_.erase(number);
+                       return vet(ready);
+                     });
   }
 
   Reactor& reactor_;
   std::shared_ptr<spdlog::logger> log_;
   network::Acceptor acceptor_;
+  security::DoorPtr door_;
   network::Timer pause_;
   std::map<std::uint64_t, std::shared_ptr<Connection>> connections_;
+  /// Those of them that are in their handshake.
+  std::set<std::uint64_t> strangers_;
   std::uint64_t admitted_ = 0;
 };
 
 Port::Port(const std::shared_ptr<Reactor>& reactor, std::shared_ptr<spdlog::logger> log,
-           network::Acceptor acceptor)
-    : listener_(reactor,
-                std::make_shared<Listener>(*reactor, std::move(log), std::move(acceptor))) {}
+           network::Acceptor acceptor, security::DoorPtr door)
+    : listener_(reactor, std::make_shared<Listener>(*reactor, std::move(log), std::move(acceptor),
+                                                    std::move(door))) {}
 
 Port::~Port() {
   listener_.end();

@@ -1,11 +1,18 @@
 #include "runtime/store/zookeeper_handle.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include "messages/format.hpp"
+#include "messages/znodes/paths.hpp"
+#include "runtime/store/zookeeper_tunnel.hpp"
+
+// For its blocking calls.
+#define THREADED
 #include <zookeeper/zookeeper.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
+#include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -130,14 +137,13 @@ void on_multi(int code, const void* context) {
   tell(call->listener, std::move(answer));
 }
 
-void append_ops(std::vector<zoo_op_t>& wire, const Op& op) {
+void append_ops(std::vector<zoo_op_t>& wire, const Op& op, const ACL_vector* acl) {
   const char* const path = op.path.c_str();
   // Kafka tells no data from data of no length, and cannot parse the second.
   const char* const data = op.data.empty() ? nullptr : op.data.data();
   const int size = op.data.empty() ? -1 : static_cast<int>(op.data.size());
   const auto create = [&](int mode) {
-    zoo_create_op_init(&wire.emplace_back(), path, data, size, &ZOO_OPEN_ACL_UNSAFE, mode, nullptr,
-                       0);
+    zoo_create_op_init(&wire.emplace_back(), path, data, size, acl, mode, nullptr, 0);
   };
   switch (op.kind) {
   case Op::Kind::Check: zoo_check_op_init(&wire.emplace_back(), path, op.version.value()); break;
@@ -165,7 +171,59 @@ std::string host_text(const ZooKeeperAddress& address) {
   return fmt::to_string(fmt::join(servers, ","));
 }
 
+/// As SCHEME:ID. None for a znode that is not there.
+Result<std::set<std::string>> writers_of(zhandle_t* handle, const std::string& path) {
+  ACL_vector acl{};
+  ::Stat stat{};
+  const int code = zoo_get_acl(handle, path.c_str(), &acl, &stat);
+  if (code != ZOK && code != ZNONODE) {
+    return failure(code == ZNOAUTH ? ErrorCode::InvalidConfig : ErrorCode::NetworkException,
+                   "the ACL of {} cannot be read: {}", path, zerror(code));
+  }
+  std::set<std::string> writers;
+  for (const ACL& entry : std::span(acl.data, acl.count)) {
+    if (entry.perms != ZOO_PERM_READ) {
+      writers.insert(fmt::format("{}:{}", entry.id.scheme, entry.id.id));
+    }
+  }
+  deallocate_ACL_vector(&acl);
+  return writers;
+}
+
 } // namespace
+
+/// Those of new znodes, as Kafka sets them.
+class ZooKeeperHandle::Acls {
+public:
+  Acls(std::string root, const security::ZooKeeperAccess& access)
+      : chroot(std::move(root)), are_set(access.sets_acls),
+        user(access.passport.account ? access.passport.account->user : "") {}
+  Acls(const Acls&) = delete;
+  Acls& operator=(const Acls&) = delete;
+  ~Acls() = default;
+
+  [[nodiscard]] const ACL_vector* of(std::string_view path) const {
+    path.remove_prefix(std::min(chroot.size(), path.size()));
+    switch (are_set ? security::exposure_of(path) : security::Exposure::Open) {
+    case security::Exposure::Open: return &ZOO_OPEN_ACL_UNSAFE;
+    case security::Exposure::Private: return &ZOO_CREATOR_ALL_ACL;
+    default: return !user.empty() && path.starts_with(paths::regent_root) ? &users_ : &creators_;
+    }
+  }
+
+  const std::string chroot;
+  const bool are_set;
+  std::string user;
+
+private:
+  std::string scheme_ = "sasl";
+  std::array<ACL, 2> for_creator_{{{ZOO_PERM_ALL, ZOO_AUTH_IDS}, *ZOO_READ_ACL_UNSAFE.data}};
+  /// A creator's would also name this node's own certificate, which no other could tell from a
+  /// stranger's.
+  std::array<ACL, 2> for_user_{{{ZOO_PERM_ALL, {scheme_.data(), user.data()}}, for_creator_[1]}};
+  ACL_vector creators_{2, for_creator_.data()};
+  ACL_vector users_{2, for_user_.data()};
+};
 
 struct ZooKeeperHandle::Client {
   zhandle_t* handle;
@@ -173,14 +231,21 @@ struct ZooKeeperHandle::Client {
 
 ZooKeeperHandle::ZooKeeperHandle(const ZooKeeperAddress& address,
                                  std::chrono::milliseconds session_timeout,
+                                 const security::ZooKeeperAccess& access,
                                  std::shared_ptr<spdlog::logger> logger, Listener listener)
-    : log_(std::move(logger)), listener_(std::move(listener)) {
+    : acls_(std::make_unique<Acls>(address.chroot, access)), log_(std::move(logger)),
+      listener_(std::move(listener)) {
+  clientid_t no_session{};
+  if (access.passport.tls || access.passport.account) {
+    tunnel_ = std::make_unique<ZooKeeperTunnel>(address, access.passport);
+    tunnel_->password().copy(no_session.passwd, sizeof no_session.passwd);
+  }
   // The C client doubles the timeout in an int.
   const auto timeout =
       std::clamp<std::int64_t>(session_timeout.count(), 1, std::numeric_limits<int>::max() / 2);
-  zhandle_t* const handle =
-      zookeeper_init2(host_text(address).c_str(), on_event, static_cast<int>(timeout), nullptr,
-                      &listener_, ZOO_NO_LOG_CLIENTENV, log_.callback());
+  zhandle_t* const handle = zookeeper_init2(
+      host_text(tunnel_ ? tunnel_->entrances() : address).c_str(), on_event,
+      static_cast<int>(timeout), &no_session, &listener_, ZOO_NO_LOG_CLIENTENV, log_.callback());
   if (handle != nullptr) {
     // Look names up before each attempt to connect. The default is before each packet.
     zoo_set_servers_resolution_delay(handle, -1);
@@ -192,6 +257,46 @@ ZooKeeperHandle::~ZooKeeperHandle() {
   if (client_) {
     zookeeper_close(client_->handle);
   }
+}
+
+std::string ZooKeeperHandle::last_error() const {
+  const std::string beyond = tunnel_ ? tunnel_->last_error() : "";
+  return beyond.empty() ? log_.last_error() : beyond;
+}
+
+Error ZooKeeperHandle::check_own_znodes() const {
+  constexpr std::size_t most_checked = 200;
+  const std::string model = acls_->chroot + paths::brokers;
+  const std::string root = acls_->chroot + paths::regent_root;
+  auto trusted = acls_->are_set ? writers_of(client_->handle, model) : Error{};
+  if (!trusted) {
+    return trusted.error();
+  }
+  trusted->insert("sasl:" + acls_->user);
+  std::vector<std::string> found{root};
+  for (std::size_t next = 0; next < std::min(found.size(), most_checked); ++next) {
+    const std::string path = found[next];
+    const auto writers = writers_of(client_->handle, path);
+    if (!writers) {
+      return writers.error();
+    }
+    for (const std::string& writer : *writers) {
+      if (!trusted->contains(writer) && !trusted->contains("world:anyone")) {
+        return failure(ErrorCode::InvalidConfig,
+                       "{} may write {} and not {}, and so could mislead a controller. Give {} and "
+                       "all below it the ACL of {}, as with setAcl -R in ZooKeeper's shell",
+                       writer, path, model, root, model);
+      }
+    }
+    String_vector names{};
+    if (zoo_get_children(client_->handle, path.c_str(), 0, &names) == ZOK) {
+      for (const char* name : std::span(names.data, names.count)) {
+        found.push_back(paths::child(path, name));
+      }
+      deallocate_String_vector(&names);
+    }
+  }
+  return {};
 }
 
 SessionId ZooKeeperHandle::session() const {
@@ -229,7 +334,7 @@ bool ZooKeeperHandle::multi(const Multi& multi) {
   std::vector<zoo_op_t> wire;
   wire.reserve(multi.ops.size());
   for (std::size_t index = 0; index < multi.ops.size(); ++index) {
-    append_ops(wire, multi.ops[index]);
+    append_ops(wire, multi.ops[index], acls_->of(multi.ops[index].path));
     call->origins.resize(wire.size(), index);
   }
   call->results.resize(wire.size());

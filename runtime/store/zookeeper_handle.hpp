@@ -2,6 +2,7 @@
 #pragma once
 
 #include "messages/store.hpp"
+#include "runtime/security/security.hpp"
 #include "runtime/store/watch_table.hpp"
 #include "runtime/store/zookeeper_address.hpp"
 #include "runtime/store/zookeeper_log.hpp"
@@ -15,7 +16,9 @@
 
 namespace regent::store {
 
-/// For one thread. It knows no chroot: paths are the server's, and must be valid.
+class ZooKeeperTunnel;
+
+/// For one thread. It adds no chroot: paths are the server's, and must be valid.
 class ZooKeeperHandle {
 public:
   struct Connected {};
@@ -36,7 +39,8 @@ public:
 
   /// Blocks while it looks names up. It then connects in the background, again and again.
   ZooKeeperHandle(const ZooKeeperAddress& address, std::chrono::milliseconds session_timeout,
-                  std::shared_ptr<spdlog::logger> logger, Listener listener);
+                  const security::ZooKeeperAccess& access, std::shared_ptr<spdlog::logger> logger,
+                  Listener listener);
   ZooKeeperHandle(const ZooKeeperHandle&) = delete;
   ZooKeeperHandle& operator=(const ZooKeeperHandle&) = delete;
   /// Closes the session if it is connected. A silent server holds that up for a few seconds.
@@ -44,11 +48,15 @@ public:
 
   /// False if no name could be resolved, or the process is out of descriptors.
   [[nodiscard]] bool started() const { return client_ != nullptr; }
-  [[nodiscard]] std::string last_error() const { return log_.last_error(); }
+  [[nodiscard]] std::string last_error() const;
 
   /// Once connected.
   [[nodiscard]] SessionId session() const;
   [[nodiscard]] std::chrono::milliseconds session_timeout() const;
+
+  /// Blocks. Kafka leaves its root open, so anybody could have made /regent. Where this handle sets
+  /// ACLs, InvalidConfig names a znode there that someone may write who may not write the brokers'.
+  [[nodiscard]] Error check_own_znodes() const;
 
   /// Each returns false, and gets no answer, if the handle is of no more use.
   [[nodiscard]] bool sync();
@@ -57,7 +65,11 @@ public:
 
 private:
   struct Client;
+  class Acls;
 
+  std::unique_ptr<Acls> acls_;
+  /// Null where the C client needs none.
+  std::unique_ptr<ZooKeeperTunnel> tunnel_;
   ClientLog log_;
   Listener listener_;
   std::unique_ptr<Client> client_;

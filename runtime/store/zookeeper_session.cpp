@@ -30,7 +30,8 @@ class ZooKeeperSession::Attempt {
 public:
   explicit Attempt(ZooKeeperSession& session)
       : session_(session), address_(session.options_.address), log_(*session.options_.logger),
-        handle_(address_, session.options_.timeout, session.options_.logger,
+        handle_(address_, session.options_.timeout, session.options_.access,
+                session.options_.logger,
                 [&session](ZooKeeperHandle::Event event) { session.post(std::move(event)); }),
         pipeline_(handle_, [&session](WatchHandlerPtr handler, std::string path) {
           session.report_(Fired{std::move(handler), std::move(path)});
@@ -209,6 +210,12 @@ private:
   }
 
   void open() {
+    if (const Error error =
+            session_.options_.trusts_own_znodes ? handle_.check_own_znodes() : Error{}) {
+      session_.warn_if_due(error.message);
+      over_ = true;
+      return;
+    }
     pipeline_.enter(address_.chroot);
     log_.info("Opened ZooKeeper session {:#x} at {}{}, with a timeout of {} ms", unsigned_id(),
               server_list(address_), address_.chroot, timeout_.count());

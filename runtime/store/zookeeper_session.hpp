@@ -31,6 +31,8 @@ public:
     /// As in ZooKeeperStoreOptions.
     std::shared_ptr<Pulse> owner;
     std::function<void()> on_heard;
+    security::ZooKeeperAccess access{};
+    bool trusts_own_znodes = false;
   };
 
   struct ReadRequest {

@@ -81,7 +81,8 @@ public:
   ZooKeeperClient(ZooKeeperActor::pointer self, ZooKeeperStoreOptions options)
       : self_(self), address_(parse_zookeeper_address(options.address)),
         timeout_(options.session_timeout), owner_(std::move(options.owner)),
-        on_heard_(std::move(options.on_heard)),
+        on_heard_(std::move(options.on_heard)), access_(std::move(options.access)),
+        trusts_own_znodes_(options.trusts_own_znodes),
         logger_(options.logger ? std::move(options.logger)
                                : std::make_shared<spdlog::logger>("zookeeper")) {}
 
@@ -172,7 +173,8 @@ private:
       }
     };
     auto session = std::make_shared<ZooKeeperSession>(
-        ZooKeeperSession::Options{*address_, timeout_, logger_, owner_, on_heard_},
+        ZooKeeperSession::Options{*address_, timeout_, logger_, owner_, on_heard_, access_,
+                                  trusts_own_znodes_},
         std::move(reporter));
     current_ = std::make_unique<Tenure>();
     current_->serial = last_serial_;
@@ -212,6 +214,8 @@ private:
   std::chrono::milliseconds timeout_;
   std::shared_ptr<Pulse> owner_;
   std::function<void()> on_heard_;
+  security::ZooKeeperAccess access_;
+  bool trusts_own_znodes_;
   std::shared_ptr<spdlog::logger> logger_;
   WatcherHandlers watchers_;
 

@@ -2,6 +2,7 @@
 
 #include "messages/protocols.hpp"
 #include "messages/pulse.hpp"
+#include "runtime/security/security.hpp"
 #include "runtime/store/zookeeper_address.hpp"
 
 #include <spdlog/logger.h>
@@ -25,6 +26,9 @@ struct ZooKeeperStoreOptions {
   std::shared_ptr<Pulse> owner{};
   /// Optional. Called on a session's thread, every few seconds at least while the server answers.
   std::function<void()> on_heard{};
+  security::ZooKeeperAccess access{};
+  /// Where it sets ACLs, no session opens while others than the brokers may write below /regent.
+  bool trusts_own_znodes = false;
 };
 
 /// One client of a ZooKeeper ensemble. It has no session until it is sent OpenSession, and requests

@@ -51,7 +51,7 @@ TEST_CASE("a bad flag is refused with its cause") {
       {"--id", "-1", "negative"},
       {"--zookeeper", "127.0.0.1:port", "port"},
       {"--listeners", "127.0.0.1:9092", "NAME://HOST:PORT"},
-      {"--listeners", "SSL://127.0.0.1:9092", "neither TLS nor SASL"},
+      {"--listeners", "SSL://127.0.0.1:9092", "needs ssl.keystore.location"},
       {"--set", "advertised.listeners=PLAINTEXT://0.0.0.0:9092", "wildcard"},
       {"--set", "advertised.listeners=PLAINTEXT://[::]:9092", "wildcard"},
       {"--set", "advertised.listeners=OTHER://127.0.0.1:9092", "not among the listeners"},

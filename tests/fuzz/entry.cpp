@@ -39,7 +39,7 @@ void choose_target(std::span<char*> arguments) {
   const auto* found =
       std::ranges::find(targets, flag_value(arguments, "--target=").value_or(""), &Target::name);
   if (found == targets.end()) {
-    throw std::invalid_argument("give --target=wire, znode, properties or scenario");
+    throw std::invalid_argument("give --target=NAME, with a name that tests/fuzz/run --help lists");
   }
   chosen_target = *found;
   if (const auto folder = flag_value(arguments, "--seed-into=")) {

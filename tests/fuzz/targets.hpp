@@ -36,9 +36,18 @@ struct Target {
 [[nodiscard]] Target znode_target();
 [[nodiscard]] Target properties_target();
 [[nodiscard]] Target scenario_target();
+[[nodiscard]] Target jaas_target();
+[[nodiscard]] Target store_target();
+[[nodiscard]] Target rules_target();
+[[nodiscard]] Target rights_target();
+[[nodiscard]] Target login_target();
+[[nodiscard]] Target guarded_target();
+[[nodiscard]] Target letter_target();
 
-[[nodiscard]] inline std::array<Target, 4> all_targets() {
-  return {wire_target(), znode_target(), properties_target(), scenario_target()};
+[[nodiscard]] inline std::array<Target, 11> all_targets() {
+  return {wire_target(),  znode_target(),   properties_target(), scenario_target(),
+          jaas_target(),  store_target(),   rules_target(),      rights_target(),
+          login_target(), guarded_target(), letter_target()};
 }
 
 } // namespace regent::fuzz

@@ -1,6 +1,6 @@
 """Takes a topic through its life with librdkafka's admin client.
 
-Usage: admin_client.py BOOTSTRAP NEW_TOPIC EXISTING_GROUP
+Usage: admin_client.py BOOTSTRAP NEW_TOPIC EXISTING_GROUP [KEY=VALUE...]
 """
 
 import sys
@@ -34,8 +34,9 @@ def eventually(condition):
         time.sleep(0.2)
 
 
-def main(bootstrap, topic, group):
-    admin = AdminClient({"bootstrap.servers": bootstrap})
+def main(bootstrap, topic, group, *settings):
+    config = dict(setting.split("=", 1) for setting in settings)
+    admin = AdminClient({"bootstrap.servers": bootstrap, **config})
 
     def create(new_topic, **options):
         return admin.create_topics([new_topic], operation_timeout=LIMIT / 2, **options)

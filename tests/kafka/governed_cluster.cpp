@@ -30,11 +30,11 @@ bool is_healthy(const SeenPartition& partition, const std::vector<int>& running)
 
 } // namespace
 
-void GovernedCluster::take_over() {
+void GovernedCluster::take_over(const CommandLine& more) {
   REQUIRE(eventually([&] { return znodes().controller().has_value(); }));
   const int epoch = znodes().controller_epoch();
   regent_.emplace(zookeeper(), regent_id, regent_ports_.listeners(),
-                  CommandLine{"--take-over", "--set", "zookeeper.session.timeout.ms=10000"});
+                  joined({"--take-over", "--set", "zookeeper.session.timeout.ms=10000"}, more));
   REQUIRE(eventually([&] { return znodes().controller() == regent_id || !regent().running(); }));
   INFO(regent().log());
   REQUIRE(regent().running());

@@ -20,8 +20,9 @@ public:
   using KafkaCluster::KafkaCluster;
 
   /// Starts `regent run --take-over`, and requires that every broker comes to name it.
-  void take_over();
+  void take_over(const CommandLine& more = {});
   [[nodiscard]] RegentProcess& regent() { return regent_.value(); }
+  [[nodiscard]] const ListenerPorts& regent_ports() const { return regent_ports_; }
   [[nodiscard]] std::string regent_address() const { return regent_ports_.for_clients(); }
 
   /// Requires that the metadata of each running broker comes to satisfy the condition.

@@ -87,7 +87,13 @@ void FakeBroker::converse(const Peer& peer) {
     if (frozen_) {
       continue;
     }
-    if (is_probe) {
+    if (is_probe && offers_everything_) {
+      wire::ApiVersionsResponse all;
+      for (int key = 0; key < 30'100; ++key) {
+        all.ranges.push_back({static_cast<wire::ApiKey>(key), 0, 100});
+      }
+      peer.send(reply_to(*request, all));
+    } else if (is_probe) {
       peer.send(
           reply_to(*request, wire::ApiVersionsResponse{.ranges = {{Produce, 0, 11},
                                                                   {Metadata, 0, highest_metadata_},

@@ -84,6 +84,8 @@ public:
 
   /// From now on it takes connections and requests, and answers nothing.
   void freeze() { frozen_ = true; }
+  /// From now on it says that it serves every key, at versions up to 100.
+  void offer_everything() { offers_everything_ = true; }
   void hang_up() const;
 
 private:
@@ -95,6 +97,7 @@ private:
   std::uint16_t port_ = free_port();
   Descriptor listener_ = listen_on(port_);
   std::atomic<bool> frozen_ = false;
+  std::atomic<bool> offers_everything_ = false;
   std::atomic<int> open_ = 0;
 
   mutable std::mutex mutex_;

@@ -185,7 +185,7 @@ TEST_CASE_METHOD(ServerWorld, "the node answers for itself") {
   const wire::AlterUserScramCredentialsRequest scram{{{.user = "u"}}, {{.user = "u"}}};
   const auto refusals = ask<wire::AlterUserScramCredentialsResponse>(scram, 0).results;
   REQUIRE(refusals.size() == 1);
-  CHECK_THAT(refusals[0].message.value_or(""), Contains("Regent"));
+  CHECK(refusals[0].error == ErrorCode::UnsupportedSaslMechanism);
 
   CHECK(ask<wire::ListGroupsResponse>(wire::ListGroupsRequest{}, 5).groups.empty());
   CHECK(

@@ -26,7 +26,7 @@ TEST_CASE("a controller that no broker could use is refused") {
     CHECK_THAT(check_self(controller_at({{"A", host, 1}})).message, Contains("wildcard"));
   }
   CHECK_THAT(check_self(controller_at({{"A", "h", 0}})).message, Contains("port 0"));
-  CHECK_THAT(check_self(controller_at({{"A", "h", 1, "SSL"}})).message, Contains("TLS"));
+  CHECK_FALSE(check_self(controller_at({{"A", "h", 1, "SSL"}})));
   CHECK_THAT(check_self(controller_at({{"A", "h", 1}, {"a", "h", 2}})).message, Contains("twice"));
   CHECK_THAT(check_self({.id = BrokerId(-1)}).message, Contains("negative"));
   CHECK_THAT(check_self({.id = BrokerId(6), .settings = {{"reserved.broker.max.id", "5"}}}).message,
@@ -43,6 +43,18 @@ TEST_CASE("a broker's id, listener names and security are held against the contr
   CHECK_THAT(objection({}, {{"A", "k", 1}}), Contains("listener names"));
   CHECK_THAT(objection({{"A", "r", 1}}, {{"A", "k", 1, "SASL_PLAINTEXT"}}),
              Contains("SASL_PLAINTEXT"));
+  CHECK(objection({{"A", "r", 1, "SSL"}, {"B", "r", 2}}, {{"A", "k", 1, "SSL"}}).empty());
+}
+
+TEST_CASE("a controller that serves bears with a new listener, unless brokers call it there") {
+  const ControllerSetup self = controller_at({{"A", "r", 1}});
+  const BrokerInfo broker{.id = BrokerId(1), .endpoints = {{"A", "k", 1}, {"B", "k", 2, "SSL"}}};
+  CHECK_FALSE(check_newcomer(self, broker));
+  CHECK_FALSE(check_broker_config(self, broker, {{"inter.broker.listener.name", "A"}}));
+  CHECK_THAT(check_broker_config(self, broker, {{"inter.broker.listener.name", "B"}}).message,
+             Contains("on listener B, which Regent lacks"));
+  CHECK(check_newcomer(self, {.id = BrokerId(1), .endpoints = {{"B", "k", 2}}}));
+  CHECK(check_newcomer(self, {.id = BrokerId(1), .endpoints = {{"A", "k", 1, "SSL"}}}));
 }
 
 TEST_CASE("an address must be the controller's own, and within the brokers' reach") {
@@ -62,8 +74,8 @@ TEST_CASE("a cluster that cannot be served safely is refused by its setting") {
                         {"zookeeper.metadata.migration.enable", "false"},
                         {"zookeeper.set.acl", "false"},
                         {"inter.broker.protocol.version", "2.6-IV0"}};
-  CHECK_FALSE(check_broker_config(BrokerId(1), plain));
-  CHECK_FALSE(check_broker_config(BrokerId(1), {}));
+  CHECK_FALSE(check_broker_config(controller_at({}), {.id = BrokerId(1)}, plain));
+  CHECK_FALSE(check_broker_config(controller_at({}), {.id = BrokerId(1)}, {}));
   for (const auto& [key, value] : ConfigMap{{"authorizer.class.name", "some.Authorizer"},
                                             {"create.topic.policy.class.name", "some.Policy"},
                                             {"zookeeper.metadata.migration.enable", "TRUE"},
@@ -71,7 +83,8 @@ TEST_CASE("a cluster that cannot be served safely is refused by its setting") {
                                             {"inter.broker.protocol.version", "2.5"}}) {
     auto config = plain;
     config[key] = value;
-    CHECK_THAT(check_broker_config(BrokerId(1), config).message, Contains("broker 1 has " + key));
+    CHECK_THAT(check_broker_config(controller_at({}), {.id = BrokerId(1)}, config).message,
+               Contains("broker 1 has " + key));
   }
 }
 

@@ -67,9 +67,9 @@ TEST_CASE("a refused setting is named with the reason") {
       {"delete.topic.enable", "yes", "true or false"},
       {"inter.broker.protocol.version", "2.5", "from 2.6 to 3.9"},
       {"inter.broker.protocol.version", "4.0", "from 2.6 to 3.9"},
-      {"security.inter.broker.protocol", "SSL", "neither TLS nor SASL"},
+      {"security.inter.broker.protocol", "TLS", "one of PLAINTEXT"},
       {"control.plane.listener.name", " ", "name of a listener"},
-      {"zookeeper.set.acl", "true", "cannot authenticate"},
+      {"zookeeper.set.acl", "yes", "true or false"},
       {"controlled.shutdown.max.retries", "3", "set it on the brokers"},
   }));
   const auto error = check_setting(key, value);

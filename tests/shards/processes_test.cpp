@@ -3,7 +3,9 @@
 #include "messages/format.hpp"
 #include "tests/embed/values.hpp"
 #include "tests/shards/witness.hpp"
+#include "tests/support/authority.hpp"
 #include "tests/support/locations.hpp"
+#include "tests/support/znode_client.hpp"
 #include "tests/support/zookeeper_server.hpp"
 
 #include <regent/regent.hpp>
@@ -90,7 +92,29 @@ private:
   std::jthread thread_{std::bind_front(&Writer::write, this)};
 };
 
+/// Mutual TLS if the folder has the stores for it.
+ConfigMap security_in(const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder / "keys.pem")) {
+    return {};
+  }
+  return {{"ssl.keystore.location", folder / "keys.pem"},
+          {"ssl.truststore.location", folder / "authority.pem"}};
+}
+
 struct Nodes {
+  explicit Nodes(bool over_tls = false) : cluster(system, options(over_tls)) {}
+
+  [[nodiscard]] ClusterOptions options(bool over_tls) const {
+    if (over_tls) {
+      const Authority authority;
+      std::filesystem::copy(authority.issue("node").pem, folder / "keys.pem");
+      std::filesystem::copy(authority.certificate(), folder / "authority.pem");
+    }
+    return {.zookeeper = zookeeper.address(), .security = security_in(folder.path())};
+  }
+
+  void endure_faults();
+
   void start(int id) {
     processes.try_emplace(id,
                           CommandLine{"env", "REGENT_TEST_ZOOKEEPER=" + zookeeper.address(),
@@ -152,7 +176,7 @@ struct Nodes {
   std::map<int, Process> processes;
   caf::actor_system_config config;
   caf::actor_system system{config};
-  EmbeddedCluster cluster{system, {.zookeeper = zookeeper.address()}};
+  EmbeddedCluster cluster;
   Admin admin = cluster.admin();
 };
 
@@ -178,8 +202,8 @@ TEST_CASE("One node", "[.node]") {
 
   caf::actor_system_config config;
   caf::actor_system system(config);
-  const EmbeddedCluster cluster(
-      system, {zookeeper, node_session_timeout, spdlog::stderr_logger_mt("node")});
+  const EmbeddedCluster cluster(system, {zookeeper, node_session_timeout,
+                                         spdlog::stderr_logger_mt("node"), security_in(folder)});
   const auto controller = value_of(cluster.start_controller(
       {.id = BrokerId{1000 + id}, .settings = id > 10 ? self_keeping : ConfigMap()}));
   const auto node = value_of(
@@ -187,7 +211,7 @@ TEST_CASE("One node", "[.node]") {
   std::cin.ignore(std::numeric_limits<std::streamsize>::max());
 }
 
-TEST_CASE_METHOD(Nodes, "under SIGKILL and SIGSTOP no token is held twice and no write is lost") {
+void Nodes::endure_faults() {
   for (int id = 1; id <= node_count; ++id) {
     start(id);
   }
@@ -263,21 +287,37 @@ TEST_CASE_METHOD(Nodes, "the store grows to five nodes, drains one and loses ano
   processes.erase(lost);
   write_off(lost);
   require_even(3);
-  CHECK(value_of(admin.upkeep()).plan.value().purpose == PlanPurpose::Rebuild);
+  CHECK(std::ranges::any_of(processes, [&](const auto& process) {
+    return process.second.logged(fmt::format("the rebuild of broker {} has ended", lost));
+  }));
   writer.check_nothing_lost();
   CHECK(audit() > 60);
 }
 
+TEST_CASE("under SIGKILL and SIGSTOP no token is held twice and no write is lost") {
+  Nodes(false).endure_faults();
+}
+
+TEST_CASE("the replicated store bears the same faults over mutual TLS", "[.slow]") {
+  Nodes(true).endure_faults();
+}
+
 TEST_CASE("the job scheduler runs in memory, and as processes of which one is killed") {
+  const bool over_tls = GENERATE(false, true);
+  CAPTURE(over_tls);
   const std::string program = binary_dir() / "tests/examples/job_scheduler/job_scheduler";
   CHECK_THAT(output_of({program}, "backup\n"), Catch::StartsWith("backup ran on node "));
 
   const ZooKeeperServer zookeeper;
   const TempDir folder("jobs");
+  const Authority authority;
   std::map<int, Process> processes;
   for (int id = 1; id <= node_count; ++id) {
-    processes.try_emplace(id, CommandLine{program, zookeeper.address(), std::to_string(id), "3"},
-                          folder / std::to_string(id));
+    CommandLine command{program, zookeeper.address(), std::to_string(id), "3"};
+    if (over_tls) {
+      command = joined(command, {authority.issue(std::to_string(id)).pem, authority.certificate()});
+    }
+    processes.try_emplace(id, command, folder / std::to_string(id));
   }
   Process& first = processes.at(1);
   const auto run_jobs = [&](const std::string& name) {
@@ -288,6 +328,8 @@ TEST_CASE("the job scheduler runs in memory, and as processes of which one is ki
     return first.log().substr(first.log().find(name));
   };
   CHECK_THAT(run_jobs("early"), Catch::Contains("on node 2") && Catch::Contains("on node 3"));
+  CHECK_THAT(ZnodeClient(zookeeper.address()).get("/brokers/ids/3").value(),
+             Catch::Contains(over_tls ? R"(:"SSL")" : R"(:"PLAINTEXT")"));
   processes.erase(3);
   // One of these may be on its way to the dead node, and fail.
   run_jobs("between");

@@ -77,6 +77,9 @@ std::string ListenerPorts::listeners() const {
 
 KafkaCluster::KafkaCluster(KafkaOptions options) : options_(std::move(options)) {
   ZnodeClient(servers_).create("/kafka");
+  if (options_.prepare) {
+    options_.prepare(zookeeper());
+  }
   write_file(folder_ / "log4j.properties",
              fmt::format(log4j_config, fmt::arg("level", options_.log_level)));
   for (int id = 1; id <= options_.brokers; ++id) {
@@ -157,6 +160,10 @@ std::filesystem::path KafkaCluster::log_file(int id, int start) const {
   return folder_ / fmt::format("broker-{}.{}.log", id, start);
 }
 
+std::filesystem::path KafkaCluster::config_file(int id) const {
+  return folder_ / fmt::format("broker-{}.properties", id);
+}
+
 std::string KafkaCluster::properties(int id) const {
   const auto copies = std::to_string(std::min(options_.brokers, 3));
   const auto in_sync = std::to_string(std::min(options_.brokers, 2));
@@ -204,7 +211,7 @@ std::string KafkaCluster::provide_zookeeper() {
 
 void KafkaCluster::launch(int id) {
   auto& broker = brokers_[id];
-  const auto config = folder_ / fmt::format("broker-{}.properties", id);
+  const auto config = config_file(id);
   write_file(config, properties(id));
   broker.process.emplace(joined(kafka_java(options_.series, folder_ / "log4j.properties"),
                                 joined(options_.jvm, {"kafka.Kafka", config})),

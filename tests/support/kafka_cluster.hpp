@@ -6,6 +6,7 @@
 #include "tests/support/zookeeper_server.hpp"
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -48,6 +49,8 @@ struct KafkaOptions {
   bool fsync = false;
   /// The servers to use. Where empty, the cluster starts one of its own.
   std::string zookeeper_servers;
+  /// Called with zookeeper.connect before the brokers start.
+  std::function<void(const std::string&)> prepare;
 };
 
 /// Brokers and their ZooKeeper. All are running, and know each other, once it is constructed.
@@ -63,6 +66,12 @@ public:
   /// For clients: of one broker, and of all.
   [[nodiscard]] std::string address(int id) const { return brokers_.at(id).ports.for_clients(); }
   [[nodiscard]] std::string bootstrap() const;
+
+  [[nodiscard]] const ListenerPorts& ports(int id) const { return brokers_.at(id).ports; }
+  /// Its server.properties, as of its latest start.
+  [[nodiscard]] std::filesystem::path config_file(int id) const;
+  /// For the starts that follow.
+  void set(const std::string& key, const std::string& value) { options_.overrides[key] = value; }
 
   /// Waits for its old registration to go, and then until it serves.
   void start(int id);

@@ -1,8 +1,11 @@
 #include "tests/support/kcat.hpp"
 
+#include "tests/support/authority.hpp"
+
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace regent::test {
 
@@ -18,6 +21,15 @@ Lines sorted_lines(const std::string& text) {
 
 CommandLine kcat(const std::string& bootstrap, const CommandLine& arguments) {
   return joined({"kcat", "-E", "-b", bootstrap, "-X", "reconnect.backoff.max.ms=1000"}, arguments);
+}
+
+KcatSettings::KcatSettings(const ConfigMap& settings) {
+  write_file(folder_ / "kcat.conf", properties_of(settings));
+  ::setenv("KCAT_CONFIG", (folder_ / "kcat.conf").c_str(), 1);
+}
+
+KcatSettings::~KcatSettings() {
+  ::unsetenv("KCAT_CONFIG");
 }
 
 Lines consume(const std::string& bootstrap, const std::string& topic) {

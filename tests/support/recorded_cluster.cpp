@@ -3,6 +3,7 @@
 #include "messages/format.hpp"
 #include "messages/znodes/codecs.hpp"
 #include "messages/znodes/paths.hpp"
+#include "tests/support/authority.hpp"
 #include "tests/support/kafka_cluster.hpp"
 #include "tests/support/locations.hpp"
 
@@ -35,12 +36,19 @@ CommandLine controller_command(const ControllerOptions& options, const TempDir& 
   const auto session =
       fmt::format("zookeeper.session.timeout.ms={}", options.session_timeout.count());
   if (options.kind == ControllerKind::Regent) {
+    // The tests' own calls still come to the plain listener.
+    const auto secure = options.tls.empty() ? "" : ",SSL://" + loopback_address(free_port());
+    ConfigMap settings = merged(options.settings, options.tls);
+    settings["auto.leader.rebalance.enable"] = "false";
+    if (!options.tls.empty()) {
+      settings["security.inter.broker.protocol"] = "SSL";
+    }
+    write_file(folder / "regent.properties", properties_of(settings) + session);
     return {regent_program(), "run",
             "--zookeeper",    zookeeper,
             "--id",           fmt::format("{}", id),
-            "--listeners",    listeners,
-            "--set",          "auto.leader.rebalance.enable=false",
-            "--set",          session};
+            "--listeners",    listeners + secure,
+            "--config",       folder / "regent.properties"};
   }
   const auto advertised = fmt::format("{}://{}", recording_listener,
                                       loopback_address(options.sink_port.value_or(port)));

@@ -32,6 +32,9 @@ struct ControllerOptions {
   bool spare_host_broker = false;
   /// Where they go. RecordedCluster sets it.
   std::optional<std::uint16_t> sink_port;
+  /// For Regent: the settings with which it and the brokers speak TLS, and more of its own.
+  ConfigMap tls;
+  ConfigMap settings;
 };
 
 /// `regent run`, or a Kafka broker that is to be given no partitions. Neither balances leaders.
@@ -90,7 +93,7 @@ private:
   TopicId barrier_id_;
   ZnodeClient znodes_{zookeeper_};
   ZnodeBatches batches_{zookeeper_};
-  RecordingBrokers brokers_{batches_, barrier_topic};
+  RecordingBrokers brokers_{batches_, barrier_topic, options_.tls};
   std::unique_ptr<ControllerProcess> controller_;
   ControllerCaller caller_{0};
 };

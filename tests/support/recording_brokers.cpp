@@ -111,14 +111,18 @@ const PartitionState* BrokerKnowledge::find(const TopicPartition& id) const {
 }
 
 struct RecordingBrokers::Broker {
-  explicit Broker(const std::shared_ptr<network::Reactor>& reactor) {
-    auto acceptor = network::Acceptor::bind(*reactor, loopback, port);
-    if (!acceptor) {
-      throw std::runtime_error(acceptor.error().message);
+  Broker(const std::shared_ptr<network::Reactor>& reactor, const ConfigMap& tls) {
+    const auto silent = std::make_shared<spdlog::logger>("silent");
+    if (!tls.empty()) {
+      endpoint.listener = endpoint.security_protocol = "SSL";
+    }
+    auto port = network::open_port(*reactor, endpoint, *security::Security::load(tls, silent));
+    if (!port) {
+      throw std::runtime_error(port.error().message);
     }
     listener.emplace(reactor, std::make_shared<network::Listener>(
-                                  *reactor, std::make_shared<spdlog::logger>("silent"),
-                                  recording_listener, *std::move(acceptor), ConnectionLimits{}));
+                                  *reactor, silent, endpoint.listener, std::move(port->acceptor),
+                                  ConnectionLimits{}, port->door));
     listener->post([inbox = inbox](network::Listener& bound) {
       bound.serve([inbox]() -> network::Service {
         return [inbox](const network::Request& request, const network::Respond& respond) {
@@ -128,7 +132,7 @@ struct RecordingBrokers::Broker {
     });
   }
 
-  std::uint16_t port = free_port();
+  Endpoint endpoint{recording_listener, loopback, free_port()};
   std::shared_ptr<RecordingInbox> inbox = std::make_shared<RecordingInbox>();
   std::optional<network::Resident<network::Listener>> listener;
   bool running = false;
@@ -136,8 +140,8 @@ struct RecordingBrokers::Broker {
   BrokerKnowledge known;
 };
 
-RecordingBrokers::RecordingBrokers(ZnodeBatches& znodes, std::string quiet_topic)
-    : znodes_(&znodes), quiet_topic_(std::move(quiet_topic)),
+RecordingBrokers::RecordingBrokers(ZnodeBatches& znodes, std::string quiet_topic, ConfigMap tls)
+    : znodes_(&znodes), quiet_topic_(std::move(quiet_topic)), tls_(std::move(tls)),
       reactor_(std::make_shared<network::Reactor>([](std::string_view cause) {
         fmt::print(stderr, "A recording broker has failed: {}\n", cause);
       })) {}
@@ -151,7 +155,7 @@ RecordingBrokers::~RecordingBrokers() {
 void RecordingBrokers::start(BrokerId id) {
   auto& broker = brokers_[id];
   if (!broker) {
-    broker = std::make_unique<Broker>(reactor_);
+    broker = std::make_unique<Broker>(reactor_, tls_);
   }
   broker->inbox->open(broker->epoch.next());
   digest();
@@ -161,7 +165,7 @@ void RecordingBrokers::start(BrokerId id) {
   if (std::exchange(broker->running, true)) {
     ops.push_back({ZnodeOp::Kind::Remove, paths::broker(id)});
   }
-  const BrokerInfo info{.id = id, .endpoints = {{recording_listener, loopback, broker->port}}};
+  const BrokerInfo info{.id = id, .endpoints = {broker->endpoint}};
   ops.push_back(
       {ZnodeOp::Kind::CreateEphemeral, paths::broker(id), znodes::encode_broker(info, {})});
   znodes_->write(ops);
@@ -176,9 +180,9 @@ void RecordingBrokers::kill(BrokerId id) {
 }
 
 std::uint16_t RecordingBrokers::open_sink() {
-  const auto& sink = sinks_.emplace_back(std::make_unique<Broker>(reactor_));
+  const auto& sink = sinks_.emplace_back(std::make_unique<Broker>(reactor_, tls_));
   sink->inbox->open({});
-  return sink->port;
+  return sink->endpoint.port;
 }
 
 void RecordingBrokers::wipe(BrokerId id) {

@@ -5,6 +5,7 @@
 
 #include "tests/support/znode_batches.hpp"
 
+#include <regent/cluster.hpp>
 #include <regent/control.hpp>
 
 #include <absl/container/btree_map.h>
@@ -48,8 +49,9 @@ class RecordingBrokers {
 public:
   using Clock = std::chrono::steady_clock;
 
-  /// Requests about `quiet_topic` alone are not counted as news.
-  RecordingBrokers(ZnodeBatches& znodes, std::string quiet_topic);
+  /// Requests about `quiet_topic` alone are not counted as news. With `tls` settings their
+  /// one listener is SSL instead.
+  RecordingBrokers(ZnodeBatches& znodes, std::string quiet_topic, ConfigMap tls = {});
   RecordingBrokers(const RecordingBrokers&) = delete;
   RecordingBrokers& operator=(const RecordingBrokers&) = delete;
   ~RecordingBrokers();
@@ -83,6 +85,7 @@ private:
 
   ZnodeBatches* znodes_;
   std::string quiet_topic_;
+  ConfigMap tls_;
   Clock::time_point last_news_;
   std::shared_ptr<network::Reactor> reactor_;
   std::map<BrokerId, std::unique_ptr<Broker>> brokers_;

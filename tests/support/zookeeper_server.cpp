@@ -11,7 +11,10 @@ namespace regent::test {
 namespace {
 
 constexpr const char* zookeeper_jar = "/usr/share/java/zookeeper.jar";
-constexpr const char* zookeeper_logger_jar = "/usr/share/java/slf4j-simple.jar";
+/// What its manifest leaves out: a logger, and the rest of Netty, which it needs for TLS.
+constexpr const char* further_jars = "/usr/share/java/slf4j-simple.jar:"
+                                     "/usr/share/java/netty-codec.jar:"
+                                     "/usr/share/java/netty-resolver.jar";
 
 constexpr const char* zookeeper_config = R"(dataDir={data}
 clientPortAddress={host}
@@ -50,7 +53,8 @@ ZooKeeperServer::ZooKeeperServer(ZooKeeperOptions options)
   const auto config = fmt::format(zookeeper_config, fmt::arg("data", (folder_ / "data").native()),
                                   fmt::arg("host", loopback), fmt::arg("port", port_),
                                   fmt::arg("tick", options.tick.count()),
-                                  fmt::arg("fsync", options.fsync ? "yes" : "no"));
+                                  fmt::arg("fsync", options.fsync ? "yes" : "no")) +
+                      options.config;
   if (options.members.empty()) {
     write_file(folder_ / "zoo.cfg", config);
     start();
@@ -73,7 +77,7 @@ void ZooKeeperServer::terminate() {
 
 void ZooKeeperServer::launch() {
   process_.emplace(
-      java(joined(jvm_, {"-cp", fmt::format("{}:{}", zookeeper_jar, zookeeper_logger_jar),
+      java(joined(jvm_, {"-cp", fmt::format("{}:{}", zookeeper_jar, further_jars),
                          "-Dorg.slf4j.simpleLogger.showDateTime=true",
                          "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
                          "-Dzookeeper.jmx.log4j.disable=true", main_class_, folder_ / "zoo.cfg"})),

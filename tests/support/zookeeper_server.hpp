@@ -19,6 +19,8 @@ struct ZooKeeperOptions {
   /// For a member of an ensemble: each member's HOST:QUORUM_PORT:ELECTION_PORT, and which it is.
   std::vector<std::string> members;
   std::size_t place = 0;
+  /// More lines for zoo.cfg.
+  std::string config;
 };
 
 /// Debian's ZooKeeper server on a loopback port. Alone, it is serving once constructed; a member of

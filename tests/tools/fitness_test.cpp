@@ -30,8 +30,10 @@ TEST_CASE_METHOD(FitnessFixture, "a plain cluster can be taken over") {
 
 TEST_CASE_METHOD(FitnessFixture, "every obstacle is listed") {
   self.id = BrokerId(1);
+  broker(1).info.endpoints.at(0).security_protocol = "SSL";
   broker(1).info.endpoints.push_back({"OUTSIDE", "kafka1", 9093, "SSL"});
   static_config(2)["authorizer.class.name"] = "some.Authorizer";
+  self.settings["authorizer.class.name"] = "kafka.security.authorizer.AclAuthorizer";
   static_config(2)["zookeeper.set.acl"] = "true";
   view.role.migration.status = store::Status::Ok;
   view.role.epoch = {.status = store::Status::Ok, .data = "seven"};

@@ -98,23 +98,35 @@ TEST_CASE("a bad value, or one that rules the cluster out, is named with its fil
       {"process.roles=broker", "KRaft"},
       {"zookeeper.metadata.migration.enable=TRUE", "KRaft migration"},
       {"zookeeper.metadata.migration.enable=1", "true or false"},
-      {"authorizer.class.name=some.Authorizer", "past that authorizer"},
+      {"authorizer.class.name=some.Authorizer", "Java plug-in"},
       {"create.topic.policy.class.name=some.Policy", "without that policy"},
-      {"zookeeper.set.acl=true", "cannot authenticate"},
-      {"zookeeper.ssl.client.enable=true", "TLS"},
-      {"security.inter.broker.protocol=SASL_SSL", "neither TLS nor SASL"},
-      {"listener.security.protocol.map=INSIDE:SSL", "INSIDE uses SSL"},
+      {"zookeeper.set.acl=yes", "true or false"},
+      {"zookeeper.ssl.ocsp.enable=true", "revocation"},
+      {"security.inter.broker.protocol=TLS", "SASL_SSL"},
+      {"listener.name.inside.plain.sasl.server.callback.handler.class=a.B", "Java plug-in"},
+      {"listener.name.inside.ssl.client.auth=true", "REQUIRED"},
+      {"ssl.key.password=${file:/etc/secrets:key}", "config provider"},
       {"listener.security.protocol.map=INSIDE", "NAME:PROTOCOL"},
-      {"advertised.listeners=INSIDE://a:1,SASL_SSL://a:2", "neither TLS nor SASL"},
-      {"advertised.listeners=INSIDE://a:1,SSL://a:2", "neither TLS nor SASL"},
   }));
   CAPTURE(line);
-  // The last is refused where the map gives its protocol.
-  const bool by_map = line.ends_with(",SSL://a:2");
-  CHECK_THAT(faults_of(beside_broker(line)),
-             Catch::StartsWith(by_map ? "server.properties:5" : "server.properties:16") &&
-                 Catch::Contains(by_map ? "protocol.map" : line.substr(0, line.find('='))) &&
-                 Catch::Contains(cause));
+  CHECK_THAT(faults_of(beside_broker(line)), Catch::StartsWith("server.properties:16") &&
+                                                 Catch::Contains(line.substr(0, line.find('='))) &&
+                                                 Catch::Contains(cause));
+}
+
+TEST_CASE("a broker's security settings become Regent's, and no fault quotes a secret") {
+  const auto node = sound_config(beside_broker("listener.security.protocol.map=INSIDE:SASL_SSL\n"
+                                               "listener.name.inside.ssl.key.password=hush \r\n"));
+  CHECK(node.listeners.advertised.at(0).security_protocol == "SASL_SSL");
+  CHECK(node.listeners.bound.at(1).security_protocol == "PLAINTEXT");
+  CHECK(node.settings.at("listener.name.inside.ssl.key.password") == "hush");
+
+  auto sources = beside_broker("sasl.jaas.config=a.Module required password=\"hush\" hush;");
+  sources.assignments = {"ssl.key.password:hush", "ssl.key.pasword=hush"};
+  CHECK_THAT(faults_of(sources), Catch::Contains("sasl.jaas.config is malformed") &&
+                                     Catch::Contains("KEY=VALUE") &&
+                                     Catch::Contains("nearest known one is ssl.key.password") &&
+                                     !Catch::Contains("hush"));
 }
 
 TEST_CASE("all faults are told at once, in printable words") {

@@ -28,11 +28,16 @@ int check_cluster(const CheckFlags& given) {
   if (!http && !given.http.empty()) {
     return refuse_survey("check", printable(http.error().message));
   }
+  const auto security = load_security(*setup);
+  if (!security) {
+    return refuse_survey("check", security.error().message);
+  }
   const survey::Visit visit{.zookeeper = setup->zookeeper,
                             .patience = *patience,
                             .log = setup->log,
                             .candidate = setup->id,
-                            .listener = resolve_settings(setup->settings, {}).control_listener};
+                            .listener = resolve_settings(setup->settings, {}).control_listener,
+                            .security = *security};
   const auto view = survey::visit_cluster(visit);
   const ControllerSetup self{.id = setup->id,
                              .endpoints = setup->listeners.advertised,

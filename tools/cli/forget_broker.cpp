@@ -3,6 +3,7 @@
 #include "messages/printable.hpp"
 #include "messages/znodes/paths.hpp"
 #include "runtime/scheduler_config.hpp"
+#include "tools/cli/access_flags.hpp"
 #include "tools/cli/logging.hpp"
 #include "tools/visitor.hpp"
 
@@ -15,6 +16,7 @@ struct ForgetFlags {
   std::int32_t broker = 0;
   std::string zookeeper;
   std::int32_t timeout = 15;
+  AccessFlags access;
   std::string log_level = "warn";
 };
 
@@ -73,11 +75,16 @@ int forget_broker(const ForgetFlags& given) {
   if (given.timeout < 1 || given.timeout > 3600) {
     return fail_to_forget(exit_bad_usage, "--timeout takes from 1 to 3600 seconds");
   }
+  const auto log = stderr_logger(given.log_level);
+  const auto security = given.access.load(log);
+  if (!security) {
+    return fail_to_forget(exit_bad_usage, security.error().message);
+  }
   caf::actor_system_config config;
   configure_scheduler(config);
   caf::actor_system system(config);
-  const auto visitor = tools::Visitor::connect(
-      system, given.zookeeper, std::chrono::seconds(given.timeout), stderr_logger(given.log_level));
+  const auto visitor = tools::Visitor::connect(system, given.zookeeper,
+                                               std::chrono::seconds(given.timeout), log, *security);
   return visitor ? record_as_gone(*visitor, BrokerId(given.broker))
                  : fail_to_forget(exit_failed, visitor.error().message);
 }
@@ -88,6 +95,7 @@ Action declare_forget_broker(Flags& flags) {
   flags.required("--zookeeper", given->zookeeper, "The brokers' zookeeper.connect",
                  "HOSTS[/CHROOT]");
   flags.option("--timeout", given->timeout, "How long to wait for ZooKeeper", "SECONDS");
+  given->access.add_to(flags);
   add_log_level(flags, given->log_level);
   return [given] { return forget_broker(*given); };
 }

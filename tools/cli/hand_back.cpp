@@ -4,6 +4,7 @@
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
 #include "runtime/scheduler_config.hpp"
+#include "tools/cli/access_flags.hpp"
 #include "tools/cli/logging.hpp"
 #include "tools/hand_back/listed_nodes.hpp"
 #include "tools/plans/stored_cluster.hpp"
@@ -18,6 +19,7 @@ namespace {
 struct HandBackFlags {
   std::string zookeeper;
   std::int32_t timeout = 120;
+  AccessFlags access;
   std::string log_level = "warn";
 };
 
@@ -31,7 +33,8 @@ void announce(const std::string& text) {
   std::fflush(stdout);
 }
 
-tools::HandBack::Cluster cluster_behind(const tools::Visitor& visitor) {
+tools::HandBack::Cluster cluster_behind(const tools::Visitor& visitor,
+                                        const security::SecurityPtr& security) {
   const auto read = [&visitor](std::vector<store::Read> reads) {
     auto results = visitor.read({std::move(reads), true});
     if (results.status != store::Status::Ok) {
@@ -40,8 +43,8 @@ tools::HandBack::Cluster cluster_behind(const tools::Visitor& visitor) {
     return std::move(results.nodes);
   };
   return {read, [&visitor](store::Multi multi) { return visitor.write(std::move(multi)).status; },
-          [](const auto& brokers) {
-            return tools::ask_listed_nodes(brokers, std::chrono::seconds(2));
+          [security](const auto& brokers) {
+            return tools::ask_listed_nodes(brokers, std::chrono::seconds(2), security);
           }};
 }
 
@@ -53,18 +56,23 @@ int hand_back(const HandBackFlags& given) {
   if (given.timeout <= 0) {
     return fail_hand_back(exit_bad_usage, "--timeout must be at least 1");
   }
+  const auto log = stderr_logger(given.log_level);
+  const auto security = given.access.load(log);
+  if (!security) {
+    return fail_hand_back(exit_bad_usage, security.error().message);
+  }
   const std::chrono::seconds timeout(given.timeout);
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   caf::actor_system_config config;
   configure_scheduler(config);
   caf::actor_system system(config);
-  const auto visitor = tools::Visitor::connect(system, given.zookeeper, std::min(timeout, 30s),
-                                               stderr_logger(given.log_level));
+  const auto visitor =
+      tools::Visitor::connect(system, given.zookeeper, std::min(timeout, 30s), log, *security);
   if (!visitor) {
     return fail_hand_back(exit_failed, visitor.error().message);
   }
 
-  tools::HandBack procedure(cluster_behind(*visitor), announce);
+  tools::HandBack procedure(cluster_behind(*visitor, *security), announce);
   for (std::string waited_for;; std::this_thread::sleep_for(1s)) {
     const auto progress = procedure.step();
     if (!progress) {
@@ -96,6 +104,7 @@ Action declare_hand_back(Flags& flags) {
                  "HOSTS[/CHROOT]");
   flags.option("--timeout", given->timeout,
                "How long to wait for a broker to take the role, and for moves to end", "SECONDS");
+  given->access.add_to(flags);
   add_log_level(flags, given->log_level);
   return [given] { return hand_back(*given); };
 }

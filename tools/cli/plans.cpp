@@ -3,6 +3,7 @@
 #include "messages/printable.hpp"
 #include "runtime/scheduler_config.hpp"
 #include "runtime/store/zookeeper_address.hpp"
+#include "tools/cli/access_flags.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/logging.hpp"
 #include "tools/cli/survey_flags.hpp"
@@ -37,6 +38,7 @@ struct PlanFlags {
   bool resume = false;
   bool cancel = false;
   SurveyFlags survey;
+  AccessFlags access;
   std::string log_level = "warn";
 
   [[nodiscard]] int orders() const {
@@ -70,11 +72,15 @@ public:
       return fail({ErrorCode::InvalidRequest, fault}, exit_bad_usage);
     }
     const auto log = stderr_logger(given_.log_level);
+    const auto security = given_.access.load(log);
+    if (!security) {
+      return fail(security.error(), exit_bad_usage);
+    }
     caf::actor_system_config config;
     configure_scheduler(config);
     caf::actor_system system(config);
-    const auto visitor = tools::Visitor::connect(system, given_.zookeeper,
-                                                 std::chrono::seconds(given_.survey.timeout), log);
+    const auto visitor = tools::Visitor::connect(
+        system, given_.zookeeper, std::chrono::seconds(given_.survey.timeout), log, *security);
     if (!visitor) {
       return fail(visitor.error());
     }
@@ -86,8 +92,11 @@ public:
     if (!plan || !needs_regent) {
       return plan ? exit_ok : fail(plan.error());
     }
-    const Admin admin =
-        EmbeddedCluster(system, {.zookeeper = given_.zookeeper, .log = log}).admin();
+    ClusterOptions options{
+        .zookeeper = given_.zookeeper, .log = log, .security = (*security)->config()};
+    // With a map, if only an empty one, the defaults are Kafka's.
+    options.security.try_emplace(security::protocol_map_key);
+    const Admin admin = EmbeddedCluster(system, std::move(options)).admin();
     const Error error = given_.execute ? execute(admin, *plan) : give_order(admin);
     return error ? fail(error) : exit_ok;
   }
@@ -262,6 +271,7 @@ void add_plan_flags(Flags& flags, PlanFlags& given) {
                "the controller's moves.throttle.bytes",
                "BYTES_A_SECOND");
   given.survey.add_to(flags);
+  given.access.add_to(flags);
   add_log_level(flags, given.log_level);
 }
 

@@ -126,7 +126,10 @@ int run_node(const RunFlags& given) {
   if (given.http.empty()) {
     return serve(*std::move(setup), std::nullopt);
   }
-  const auto http = monitor::parse_http_address(given.http);
+  // What the pages show is open to all, so a secured cluster's leave this host only on request.
+  const bool stays_local = given.http.starts_with(':') &&
+                           security::is_guarded(setup->settings, setup->listeners.advertised);
+  const auto http = monitor::parse_http_address((stays_local ? "127.0.0.1" : "") + given.http);
   return http ? serve(*std::move(setup), *http) : give_up(exit_bad_usage, http.error().message);
 }
 

@@ -2,6 +2,7 @@
 #include "messages/config_values.hpp"
 #include "messages/printable.hpp"
 #include "runtime/store/zookeeper_address.hpp"
+#include "tools/cli/access_flags.hpp"
 #include "tools/cli/logging.hpp"
 #include "tools/cli/survey_flags.hpp"
 #include "tools/survey/reports.hpp"
@@ -18,6 +19,7 @@ struct WhatIfFlags {
   std::string rack;
   std::vector<std::string> accepted;
   SurveyFlags survey;
+  AccessFlags access;
   std::string log_level = "warn";
 };
 
@@ -63,8 +65,13 @@ int tell_what_if(const WhatIfFlags& given) {
   if (!patience) {
     return refuse(SurveyFlags::timeout_rule);
   }
+  const auto log = stderr_logger(given.log_level);
+  const auto security = given.access.load(log);
+  if (!security) {
+    return refuse(security.error().message);
+  }
   const auto view = survey::visit_cluster(
-      {.zookeeper = given.zookeeper, .patience = *patience, .log = stderr_logger(given.log_level)});
+      {.zookeeper = given.zookeeper, .patience = *patience, .log = log, .security = *security});
   if (!view) {
     survey::Forecast nothing;
     nothing.doubts.insert(view.error().message);
@@ -83,6 +90,7 @@ Action declare_what_if(Flags& flags) {
   flags.option("--accept", given->accepted, "Topics whose harm does not make it unsafe",
                "TOPIC[,...]");
   given->survey.add_to(flags);
+  given->access.add_to(flags);
   add_log_level(flags, given->log_level);
   return [given] { return tell_what_if(*given); };
 }

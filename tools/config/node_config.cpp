@@ -5,17 +5,15 @@
 #include "messages/config_values.hpp"
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
+#include "messages/security/keys.hpp"
 #include "messages/setting_keys.hpp"
+#include "runtime/security/stores.hpp"
 #include "runtime/store/zookeeper_address.hpp"
 #include "tools/properties/properties.hpp"
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <fstream>
 #include <map>
-#include <set>
-#include <system_error>
 
 namespace regent::tools {
 namespace {
@@ -23,9 +21,6 @@ namespace {
 constexpr const char* zookeeper_key = "zookeeper.connect";
 constexpr const char* listeners_key = "listeners";
 constexpr const char* advertised_key = "advertised.listeners";
-
-/// A broker's file has some ten thousand.
-constexpr std::size_t max_file_bytes = std::size_t{4} << 20U;
 
 struct Given {
   std::string value;
@@ -38,15 +33,6 @@ using Givens = std::map<std::string, Given, std::less<>>;
 const Given* find_given(const Givens& givens, std::string_view key) {
   const auto found = givens.find(key);
   return found == givens.end() ? nullptr : &found->second;
-}
-
-/// The names alone, since a broker's addresses need not be any that Regent would take.
-std::set<std::string> names_in(std::string_view listeners) {
-  std::set<std::string> names;
-  for (const std::string_view item : config::parse_list(listeners)) {
-    names.insert(config::listener_name(item.substr(0, item.find(':'))));
-  }
-  return names;
 }
 
 class ConfigResolver {
@@ -71,14 +57,31 @@ public:
     settle_zookeeper();
     settle_listeners();
     settle_settings();
-    check_security();
-    if (!faults_.empty()) {
-      return failure(ErrorCode::InvalidConfig, "{}", fmt::join(faults_, "\n"));
+    settle_protocols();
+    return faults_.empty() ? Result(std::move(config_)) : all_faults();
+  }
+
+  Result<ConfigMap> resolve_security() {
+    if (Error error = sources_.file ? read_file(*sources_.file) : Error{}) {
+      return error;
     }
-    return std::move(config_);
+    take_security_from_file();
+    take_flags();
+    settle_settings();
+    ConfigMap& settings = config_.settings;
+    const std::string listener = security::inter_broker_listener(settings);
+    std::erase_if(settings, [](const auto& entry) { return !security::is_key(entry.first); });
+    if (!listener.empty()) {
+      settings.emplace("inter.broker.listener.name", listener);
+    }
+    return faults_.empty() ? Result(std::move(settings)) : all_faults();
   }
 
 private:
+  [[nodiscard]] Error all_faults() const {
+    return failure(ErrorCode::InvalidConfig, "{}", fmt::join(faults_, "\n"));
+  }
+
   void fault(std::string_view message) { faults_.push_back(printable(message)); }
   void fault(const Given& given, std::string_view cause) {
     fault(fmt::format("{}: {}", given.origin, cause));
@@ -103,9 +106,9 @@ private:
 
   /// Keys that Regent has no use for, but that show a cluster which it cannot serve.
   void check_cluster_kind() {
-    const auto keys = controller_keys();
     for (const auto& [key, given] : file_) {
-      if (std::ranges::find(keys, key) == keys.end()) {
+      // That has a check of its own.
+      if (key != "inter.broker.protocol.version") {
         for (const Error& obstacle : config_obstacles(given.origin, {{key, given.value}})) {
           fault(obstacle.message);
         }
@@ -118,10 +121,6 @@ private:
     }
     // For the check of its value; config_obstacles has refused it if it is on.
     file_switch("zookeeper.metadata.migration.enable");
-    constexpr std::string_view tls_key = "zookeeper.ssl.client.enable";
-    if (file_switch(tls_key).value_or(false)) {
-      fault(*find_given(file_, tls_key), tls_key, "Regent cannot speak TLS to ZooKeeper");
-    }
   }
 
   std::optional<bool> file_switch(std::string_view key) {
@@ -148,7 +147,17 @@ private:
     }
   }
 
+  void take_security_from_file() {
+    for (const auto& [key, given] : file_) {
+      if (security::is_key(key) || key == "inter.broker.listener.name" ||
+          key == "security.inter.broker.protocol") {
+        chosen_.emplace(key, given);
+      }
+    }
+  }
+
   void take_from_file() {
+    take_security_from_file();
     auto keys = controller_keys();
     keys.insert(keys.end(), {zookeeper_key, listeners_key});
     // Where no ids are generated, none is reserved.
@@ -167,7 +176,9 @@ private:
       const auto equals = text.find('=');
       const auto key = config::trim(text.substr(0, equals));
       if (equals == std::string_view::npos || key.empty()) {
-        fault(fmt::format(R"(--set takes KEY=VALUE, and was given "{}")", text));
+        // What follows a mistyped equals sign may be a password.
+        fault(fmt::format(R"(--set takes KEY=VALUE, and was given "{}")",
+                          text.substr(0, text.find_first_of("=: "))));
       } else {
         chosen_[std::string(key)] = {std::string(config::trim(text.substr(equals + 1))), "--set"};
       }
@@ -254,43 +265,11 @@ private:
            std::ranges::count(bound, config::listener_name(name), &Endpoint::listener) == 0;
   }
 
-  /// The listeners that the broker registers count even where Regent is given others. Those that
-  /// are only in the map do not, since Kafka's default one has every protocol.
-  void check_security() {
-    constexpr std::string_view map_key = "listener.security.protocol.map";
-    const std::string_view list_key =
-        file_.contains(advertised_key) ? advertised_key : listeners_key;
-    const Given* list = find_given(file_, list_key);
-    std::set<std::string> names = names_in(list ? list->value : std::string());
-    std::set<std::string> by_name = names;
-    for (const Endpoint& own : config_.listeners.bound) {
-      names.insert(own.listener);
-      by_name.erase(own.listener);
-    }
-    const auto refuse = [&](const Given& given, std::string_view key, const std::string& name,
-                            const std::string& protocol) {
-      fault(given, key,
-            fmt::format("listener {} uses {}, and Regent speaks neither TLS nor SASL; leave this "
-                        "cluster to Kafka's own controller",
-                        name, protocol));
-    };
-
-    const Given* map = find_given(file_, map_key);
-    const std::string pairs = map ? map->value : std::string();
-    for (const std::string_view item : config::parse_list(pairs)) {
-      const auto colon = item.rfind(':');
-      const auto name = config::listener_name(item.substr(0, colon));
-      const auto protocol = config::listener_name(item.substr(colon + 1));
-      by_name.erase(name);
-      if (colon == std::string_view::npos && !item.empty()) {
-        fault(*map, map_key, fmt::format(R"("{}" is not of the form NAME:PROTOCOL)", item));
-      } else if (!item.empty() && names.contains(name) && protocol != "PLAINTEXT") {
-        refuse(*map, map_key, name, protocol);
-      }
-    }
-    for (const std::string name : {"SSL", "SASL_SSL", "SASL_PLAINTEXT"}) {
-      if (list && by_name.contains(name)) {
-        refuse(*list, list_key, name, name);
+  void settle_protocols() {
+    for (auto* list : {&config_.listeners.bound, &config_.listeners.advertised}) {
+      for (Endpoint& each : *list) {
+        each.security_protocol =
+            security::protocol_of(config_.settings, each.listener).value_or("PLAINTEXT");
       }
     }
   }
@@ -305,23 +284,16 @@ private:
 } // namespace
 
 Result<ConfigFile> read_config_file(const std::string& path) {
-  const auto unreadable = [&](std::string_view cause) {
-    return failure(ErrorCode::InvalidConfig, "cannot read {}: {}", printable(path), cause);
-  };
-  // In pieces, so that a pipe serves too.
-  std::ifstream stream(path, std::ios::binary);
-  ConfigFile file{.name = path};
-  for (std::array<char, 4096> piece{}; stream;) {
-    stream.read(piece.data(), piece.size());
-    file.text.append(piece.data(), static_cast<std::size_t>(stream.gcount()));
-    if (file.text.size() > max_file_bytes) {
-      return unreadable(fmt::format("it is larger than {} MiB", max_file_bytes >> 20U));
-    }
+  auto text = security::read_small_file(path);
+  if (!text) {
+    return failure(ErrorCode::InvalidConfig, "cannot read {}: {}", printable(path),
+                   text.error().message);
   }
-  if (!stream.eof()) {
-    return unreadable(std::generic_category().message(errno));
-  }
-  return file;
+  return ConfigFile{path, *std::move(text)};
+}
+
+Result<ConfigMap> resolve_security(const ConfigSources& sources) {
+  return ConfigResolver(sources).resolve_security();
 }
 
 Result<NodeConfig> resolve_node_config(const ConfigSources& sources) {

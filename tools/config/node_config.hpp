@@ -39,4 +39,8 @@ struct NodeConfig {
 /// The error has a printable line for each fault, which begins with where the value was given.
 [[nodiscard]] Result<NodeConfig> resolve_node_config(const ConfigSources& sources);
 
+/// For a command that only calls on a cluster: the security settings and the brokers' own listener,
+/// from the file and the assignments. Errors are as above.
+[[nodiscard]] Result<ConfigMap> resolve_security(const ConfigSources& sources);
+
 } // namespace regent::tools

@@ -57,7 +57,8 @@ Result<BrokerList> nodes_in(const Result<wire::Bytes>& payload) {
 } // namespace
 
 std::vector<Result<BrokerList>> ask_listed_nodes(const std::vector<BrokerInfo>& brokers,
-                                                 std::chrono::milliseconds patience) {
+                                                 std::chrono::milliseconds patience,
+                                                 const security::SecurityPtr& security) {
   const wire::RequestHeader header{wire::ApiKey::Metadata, listing_version, {}, "regent"};
   const wire::Payload request = wire::request_payload(
       listing_api, header, {.head = *wire::encode(ListingRequest(), listing_version)});
@@ -68,13 +69,16 @@ std::vector<Result<BrokerList>> ask_listed_nodes(const std::vector<BrokerInfo>& 
   for (const BrokerInfo& broker : brokers) {
     const auto reply = std::make_shared<std::promise<Result<wire::Bytes>>>();
     replies.push_back(reply->get_future());
-    const auto way = std::ranges::find(broker.endpoints, "PLAINTEXT", &Endpoint::security_protocol);
+    const auto way = std::ranges::max_element(broker.endpoints, {}, [&](const Endpoint& each) {
+      return std::pair(each.listener == security::inter_broker_listener(security->config()),
+                       each.security_protocol == "PLAINTEXT");
+    });
     if (way == broker.endpoints.end()) {
-      reply->set_value(Error{ErrorCode::BrokerNotAvailable, "it has no plain-text listener"});
+      reply->set_value(Error{ErrorCode::BrokerNotAvailable, "it has no listener"});
       continue;
     }
     const network::Exchange exchange{*way, request, header.correlation, patience, patience};
-    clients.emplace_back(reactor, std::make_shared<network::Client>(*reactor))
+    clients.emplace_back(reactor, std::make_shared<network::Client>(*reactor, security))
         .post([exchange, reply](network::Client& client) {
           client.send(exchange, [reply](auto payload) { reply->set_value(std::move(payload)); });
         });

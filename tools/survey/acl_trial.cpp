@@ -3,9 +3,11 @@
 #include "messages/format.hpp"
 #include "messages/znodes/paths.hpp"
 #include "runtime/scheduler_config.hpp"
+#include "runtime/store/zookeeper_handle.hpp"
 #include "tools/visitor.hpp"
 
 #include <algorithm>
+#include <future>
 
 namespace regent::survey {
 namespace {
@@ -59,13 +61,35 @@ std::vector<TrialWrite> trial_writes(const ClusterView& view) {
   return writes;
 }
 
+/// As `run` does before it opens a session.
+Error check_own_znodes(const Visit& visit) {
+  std::promise<void> connected;
+  std::once_flag told;
+  const store::ZooKeeperHandle handle(
+      *parse_zookeeper_address(visit.zookeeper), visit.patience, visit.security->zookeeper(),
+      visit.log, [&](const store::ZooKeeperHandle::Event& event) {
+        if (std::holds_alternative<store::ZooKeeperHandle::Connected>(event)) {
+          std::call_once(told, [&] { connected.set_value(); });
+        }
+      });
+  return connected.get_future().wait_for(visit.patience) == std::future_status::ready
+             ? handle.check_own_znodes()
+             : Error{ErrorCode::NetworkException, "the ACLs below /regent could not be read"};
+}
+
 } // namespace
 
 void try_acls(Fitness& fitness, const Visit& visit, const ClusterView& view) {
+  if (const Error error =
+          visit.security->zookeeper().sets_acls ? check_own_znodes(visit) : Error{}) {
+    (error.code == ErrorCode::InvalidConfig ? fitness.obstacles : fitness.doubts)
+        .push_back(error.message);
+  }
   caf::actor_system_config config;
   configure_scheduler(config);
   caf::actor_system system(config);
-  const auto visitor = tools::Visitor::connect(system, visit.zookeeper, visit.patience, visit.log);
+  const auto visitor =
+      tools::Visitor::connect(system, visit.zookeeper, visit.patience, visit.log, visit.security);
   if (!visitor) {
     fitness.doubts.push_back("the ACLs were not tried: " + visitor.error().message);
     return;
@@ -88,8 +112,9 @@ void try_acls(Fitness& fitness, const Visit& visit, const ClusterView& view) {
   if (const std::size_t count = denied.size(); count > 0) {
     denied.resize(std::min(count, most_denials_named));
     fitness.obstacles.push_back(fmt::format(
-        "ZooKeeper does not let Regent {}{}. Regent does not authenticate, so the ACLs must admit "
-        "world:anyone or its address",
+        "ZooKeeper does not let Regent {}{}. Give Regent the brokers' identity in ZooKeeper, or "
+        "have "
+        "the ACLs admit its address",
         fmt::join(denied, ", nor "),
         count > denied.size() ? fmt::format(", nor {} more", count - denied.size()) : ""));
   }

@@ -140,7 +140,7 @@ Fitness judge_fitness(const Result<ClusterView>& view, const ControllerSetup& se
     fitness.brokers.push_back(id);
     object(fitness, registration_obstacles(self, broker.info));
     if (broker.static_config) {
-      object(fitness, config_obstacles(fmt::format("broker {}", id), *broker.static_config));
+      object(fitness, broker_obstacles(self, broker.info, *broker.static_config));
     }
   }
   compare_settings(fitness, *view, self);

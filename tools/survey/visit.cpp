@@ -13,21 +13,25 @@
 namespace regent::survey {
 namespace {
 
-std::vector<Endpoint> ways_to(const BrokerInfo& broker,
-                              const std::optional<std::string>& listener) {
+std::vector<Endpoint> ways_to(const BrokerInfo& broker, const Visit& visit) {
   std::vector<Endpoint> ways = broker.endpoints;
-  if (listener && !ways.empty()) {
-    const auto named = std::ranges::find(ways, *listener, &Endpoint::listener);
-    ways = {named == ways.end() ? ways.front() : *named};
+  for (const std::string& name :
+       {visit.listener.value_or(""), security::inter_broker_listener(visit.security->config())}) {
+    if (const auto named = std::ranges::find(ways, name, &Endpoint::listener);
+        named != ways.end()) {
+      return {*named};
+    }
   }
-  std::erase_if(ways, [](const Endpoint& way) { return way.security_protocol != "PLAINTEXT"; });
+  ways.resize(visit.listener ? std::min<std::size_t>(ways.size(), 1) : ways.size());
+  std::ranges::stable_partition(
+      ways, [](const Endpoint& way) { return way.security_protocol == "PLAINTEXT"; });
   return ways;
 }
 
 Result<ConfigMap> ask_broker(caf::actor_system& system, const LinkFactory& links,
                              const BrokerInfo& broker, const Visit& visit) {
   std::vector<std::string> failures;
-  for (const Endpoint& way : ways_to(broker, visit.listener)) {
+  for (const Endpoint& way : ways_to(broker, visit)) {
     const Owned<BrokerLink> link(links(system, broker));
     auto answer =
         tools::await_reply<BrokerConfig>(*link, DescribeBroker{way.listener}, caf::infinite);
@@ -39,9 +43,13 @@ Result<ConfigMap> ask_broker(caf::actor_system& system, const LinkFactory& links
     const bool refused = answer.error().code == ErrorCode::BrokerNotAvailable;
     failures.push_back(fmt::format("{}:{} {}", way.host, way.port,
                                    refused ? "takes no connection" : "gives no usable answer"));
+    if (way.security_protocol != "PLAINTEXT") {
+      failures.back() +=
+          fmt::format(" over {} ({})", way.security_protocol, printable(answer.error().message));
+    }
   }
   if (failures.empty()) {
-    return Error{ErrorCode::BrokerNotAvailable, "Regent speaks neither TLS nor SASL"};
+    return Error{ErrorCode::BrokerNotAvailable, "it has no listener"};
   }
   return failure(ErrorCode::BrokerNotAvailable, "{}", fmt::join(failures, ", and "));
 }
@@ -73,9 +81,11 @@ Result<ClusterView> visit_cluster(const Visit& visit) {
   const Network network(visit.log);
   const LinkFactory links = network.links({.controller_id = visit.candidate.value_or(no_leader),
                                            .connect_timeout = visit.patience,
-                                           .request_timeout = visit.patience});
+                                           .request_timeout = visit.patience,
+                                           .security = visit.security});
 
-  const auto visitor = tools::Visitor::connect(system, visit.zookeeper, visit.patience, visit.log);
+  const auto visitor =
+      tools::Visitor::connect(system, visit.zookeeper, visit.patience, visit.log, visit.security);
   if (!visitor) {
     return visitor.error();
   }

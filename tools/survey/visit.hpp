@@ -2,6 +2,7 @@
 #pragma once
 
 #include "actors/modules/what_if/view.hpp"
+#include "runtime/security/security.hpp"
 
 #include <spdlog/logger.h>
 
@@ -20,8 +21,10 @@ struct Visit {
   /// As for read_view.
   std::optional<BrokerId> candidate;
   /// Where given, brokers are asked as a controller asks them: on this listener, else on their
-  /// first. Otherwise each of their plain-text listeners is tried.
+  /// first. Otherwise on the one that the security settings name, else on each in turn.
   std::optional<std::string> listener;
+  /// Never null.
+  security::SecurityPtr security;
 };
 
 /// Blocks. The errors are those of read_view.

@@ -11,7 +11,11 @@ namespace regent {
 [[nodiscard]] std::vector<Error> registration_obstacles(const ControllerSetup& self,
                                                         const BrokerInfo& broker);
 
-/// `holder` says whose config it is, as in "broker 1".
-[[nodiscard]] std::vector<Error> config_obstacles(std::string_view holder, const ConfigMap& config);
+[[nodiscard]] std::vector<Error>
+broker_obstacles(const ControllerSetup& self, const BrokerInfo& broker, const ConfigMap& config);
+
+/// Those of them that no controller could get round. `holder` says whose config it is.
+[[nodiscard]] std::vector<Error> config_obstacles(std::string_view holder, const ConfigMap& config,
+                                                  const std::vector<Endpoint>& listeners = {});
 
 } // namespace regent

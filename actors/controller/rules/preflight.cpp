@@ -5,6 +5,8 @@
 #include "messages/format.hpp"
 #include "messages/names.hpp"
 #include "messages/printable.hpp"
+#include "messages/security/keys.hpp"
+#include "messages/security/obstacles.hpp"
 
 #include <absl/strings/ascii.h>
 
@@ -63,10 +65,6 @@ bool is_this_host(const ControllerSetup& self, std::string_view text) {
          });
 }
 
-bool is_plaintext(const Endpoint& endpoint) {
-  return config::listener_name(endpoint.security_protocol) == "PLAINTEXT";
-}
-
 std::set<std::string> listener_names(const std::vector<Endpoint>& endpoints) {
   std::set<std::string> names;
   for (const auto& endpoint : endpoints) {
@@ -76,11 +74,6 @@ std::set<std::string> listener_names(const std::vector<Endpoint>& endpoints) {
 }
 
 Error check_own_endpoint(const Endpoint& own) {
-  if (!is_plaintext(own)) {
-    return cannot_serve("listener {} uses {}, and Regent speaks neither TLS nor SASL; give it "
-                        "PLAINTEXT listeners only",
-                        own.listener, own.security_protocol);
-  }
   if (is_wildcard_host(own.host)) {
     return cannot_serve(
         "listener {} would advertise the wildcard address \"{}\", to which no broker "
@@ -97,6 +90,13 @@ Error check_own_endpoint(const Endpoint& own) {
 
 Error check_addresses(const ControllerSetup& self, const Endpoint& own, const BrokerInfo& broker) {
   for (const auto& theirs : broker.endpoints) {
+    if (config::listener_name(own.listener) == config::listener_name(theirs.listener) &&
+        own.security_protocol != theirs.security_protocol) {
+      return cannot_serve("listener {} of broker {} uses {}, and Regent's uses {}; give Regent the "
+                          "brokers' listener.security.protocol.map and security settings",
+                          theirs.listener, broker.id, theirs.security_protocol,
+                          own.security_protocol);
+    }
     if (own.port == theirs.port && canonical_host(own.host) == canonical_host(theirs.host)) {
       return cannot_serve("listener {} would advertise {}:{}, which is the address of broker {}; "
                           "give Regent an address of its own",
@@ -111,6 +111,39 @@ Error check_addresses(const ControllerSetup& self, const Endpoint& own, const Br
     }
   }
   return {};
+}
+
+/// All but that some of its listeners are missing.
+std::vector<Error> lasting_obstacles(const ControllerSetup& self, const BrokerInfo& broker) {
+  std::vector<Error> found;
+  if (broker.id == self.id) {
+    found.push_back(
+        cannot_serve("id {} is in use by a broker; give Regent an id that no broker has", self.id));
+  }
+  for (const auto& own : self.endpoints) {
+    if (auto error = check_addresses(self, own, broker)) {
+      found.push_back(std::move(error));
+    }
+  }
+  return found;
+}
+
+Error other_names(const ControllerSetup& self, const BrokerInfo& broker) {
+  return cannot_serve("the listener names of broker {} are [{}], but Regent's are [{}]; give "
+                      "Regent one listener for each of the brokers' names",
+                      broker.id, fmt::join(listener_names(broker.endpoints), ", "),
+                      fmt::join(listener_names(self.endpoints), ", "));
+}
+
+std::size_t shared_listeners(const ControllerSetup& self, const BrokerInfo& broker) {
+  return std::ranges::count_if(
+      listener_names(broker.endpoints),
+      [ours = listener_names(self.endpoints)](const auto& name) { return ours.contains(name); });
+}
+
+bool are_strangers(const ControllerSetup& self, const BrokerInfo& broker) {
+  return shared_listeners(self, broker) == 0 &&
+         !(self.endpoints.empty() && broker.endpoints.empty());
 }
 
 Error first_obstacle(const std::vector<Error>& obstacles) {
@@ -160,36 +193,16 @@ Error check_self(const ControllerSetup& self) {
 }
 
 std::vector<Error> registration_obstacles(const ControllerSetup& self, const BrokerInfo& broker) {
-  std::vector<Error> found;
-  if (broker.id == self.id) {
-    found.push_back(
-        cannot_serve("id {} is in use by a broker; give Regent an id that no broker has", self.id));
-  }
-  for (const auto& endpoint : broker.endpoints) {
-    if (!is_plaintext(endpoint)) {
-      found.push_back(
-          cannot_serve("listener {} of broker {} uses {}, and Regent speaks neither TLS nor "
-                       "SASL; leave this cluster to Kafka's own controller",
-                       endpoint.listener, broker.id, endpoint.security_protocol));
-    }
-  }
-  const auto ours = listener_names(self.endpoints);
-  const auto theirs = listener_names(broker.endpoints);
-  if (ours != theirs) {
-    found.push_back(
-        cannot_serve("the listener names of broker {} are [{}], but Regent's are [{}]; give "
-                     "Regent one listener for each of the brokers' names, and no other",
-                     broker.id, fmt::join(theirs, ", "), fmt::join(ours, ", ")));
-  }
-  for (const auto& own : self.endpoints) {
-    if (auto error = check_addresses(self, own, broker)) {
-      found.push_back(std::move(error));
-    }
+  std::vector<Error> found = lasting_obstacles(self, broker);
+  if (are_strangers(self, broker) ||
+      shared_listeners(self, broker) < listener_names(broker.endpoints).size()) {
+    found.push_back(other_names(self, broker));
   }
   return found;
 }
 
-std::vector<Error> config_obstacles(std::string_view holder, const ConfigMap& config) {
+std::vector<Error> config_obstacles(std::string_view holder, const ConfigMap& config,
+                                    const std::vector<Endpoint>& listeners) {
   struct Obstacle {
     std::string_view key;
     /// A switch stands in the way when it is on, any other key when it has a value.
@@ -197,12 +210,10 @@ std::vector<Error> config_obstacles(std::string_view holder, const ConfigMap& co
     std::string_view cause;
   };
   static constexpr auto obstacles = std::to_array<Obstacle>({
-      {"authorizer.class.name", false, "Regent would let requests past that authorizer"},
       {"create.topic.policy.class.name", false, "Regent would create topics without that policy"},
       {"zookeeper.metadata.migration.enable", true, "Regent cannot take part in a KRaft migration"},
-      {"zookeeper.set.acl", true, "Regent cannot authenticate to ZooKeeper"},
   });
-  std::vector<Error> found;
+  std::vector<Error> found = security::unserved(holder, config, listeners);
   for (const auto& [key, is_switch, cause] : obstacles) {
     const auto value = config::value_of(config, key);
     if (is_switch ? config::parse_bool(value).value_or(false) : !value.empty()) {
@@ -223,12 +234,35 @@ std::vector<Error> config_obstacles(std::string_view holder, const ConfigMap& co
   return found;
 }
 
+std::vector<Error> broker_obstacles(const ControllerSetup& self, const BrokerInfo& broker,
+                                    const ConfigMap& config) {
+  auto found = config_obstacles(fmt::format("broker {}", broker.id), config, broker.endpoints);
+  std::ranges::move(security::laxities(self.settings, broker, config), std::back_inserter(found));
+  for (const std::string& name :
+       {security::inter_broker_listener(config),
+        config::listener_name(config::value_of(config, "control.plane.listener.name"))}) {
+    if (listener_names(broker.endpoints).contains(name) &&
+        !listener_names(self.endpoints).contains(name) && !are_strangers(self, broker)) {
+      found.push_back(cannot_serve("broker {} calls its controller on listener {}, which Regent "
+                                   "lacks; give it one of that name",
+                                   broker.id, name));
+    }
+  }
+  return found;
+}
+
 Error check_registration(const ControllerSetup& self, const BrokerInfo& broker) {
   return first_obstacle(registration_obstacles(self, broker));
 }
 
-Error check_broker_config(BrokerId broker, const ConfigMap& config) {
-  return first_obstacle(config_obstacles(fmt::format("broker {}", broker), config));
+Error check_newcomer(const ControllerSetup& self, const BrokerInfo& broker) {
+  const Error error = first_obstacle(lasting_obstacles(self, broker));
+  return !error && are_strangers(self, broker) ? other_names(self, broker) : error;
+}
+
+Error check_broker_config(const ControllerSetup& self, const BrokerInfo& broker,
+                          const ConfigMap& config) {
+  return first_obstacle(broker_obstacles(self, broker, config));
 }
 
 } // namespace regent

@@ -77,8 +77,7 @@ struct FindCoordinatorOpening {
   std::vector<Coordinator> coordinators;
 
   static void fields(auto& m, auto& field) {
-    field(since(1, m.throttle_ms), until(3, m.only.error),
-          Versioned<std::remove_reference_t<decltype((m.only.message))>>{{1, 3}, m.only.message},
+    field(since(1, m.throttle_ms), until(3, m.only.error), between(1, 3, m.only.message),
           until(3, m.only.id), until(3, m.only.host), until(3, m.only.port),
           since(4, m.coordinators));
   }

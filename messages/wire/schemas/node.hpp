@@ -1,6 +1,7 @@
 // Requests about what one node holds: groups, transactions and logs.
 #pragma once
 
+#include "messages/wire/rows.hpp"
 #include "messages/wire/schemas/common.hpp"
 
 namespace regent::wire {
@@ -128,21 +129,6 @@ struct DescribeLogDirsResponse {
   }
 };
 
-struct AlterReplicaLogDirsRequest {
-  static constexpr Api api = alter_replica_log_dirs_api;
-
-  struct Directory {
-    std::string path;
-    std::vector<TopicPartitions> topics;
-
-    static void fields(auto& m, auto& field) { field(m.path, m.topics); }
-  };
-
-  std::vector<Directory> directories;
-
-  static void fields(auto& m, auto& field) { field(m.directories); }
-};
-
 struct AlterReplicaLogDirsResponse {
   static constexpr Api api = alter_replica_log_dirs_api;
 
@@ -157,6 +143,34 @@ struct AlterReplicaLogDirsResponse {
   std::vector<TopicRows<Partition>> topics;
 
   static void fields(auto& m, auto& field) { field(m.throttle_ms, m.topics); }
+};
+
+struct AlterReplicaLogDirsRequest {
+  static constexpr Api api = alter_replica_log_dirs_api;
+
+  struct Directory {
+    std::string path;
+    std::vector<TopicPartitions> topics;
+
+    static void fields(auto& m, auto& field) { field(m.path, m.topics); }
+  };
+
+  std::vector<Directory> directories;
+
+  static void fields(auto& m, auto& field) { field(m.directories); }
+
+  [[nodiscard]] AlterReplicaLogDirsResponse refusal(ErrorCode code) const {
+    const auto refuse = [code](PartitionId index) {
+      return AlterReplicaLogDirsResponse::Partition{index, code};
+    };
+    AlterReplicaLogDirsResponse response;
+    for (const Directory& directory : directories) {
+      for (const TopicPartitions& topic : directory.topics) {
+        response.topics.push_back({topic.name, convert_all(topic.partitions, refuse)});
+      }
+    }
+    return response;
+  }
 };
 
 } // namespace regent::wire

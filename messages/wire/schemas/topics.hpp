@@ -61,6 +61,15 @@ struct CreateTopicsResponse {
     std::int32_t partitions = -1;
     std::int16_t replication_factor = -1;
     std::optional<std::vector<Config>> configs;
+    /// The caller may not see the last three.
+    bool configs_denied = false;
+
+    /// One field, with tag 0 and two bytes of error code.
+    [[nodiscard]] Bytes tagged() const {
+      return configs_denied
+                 ? Bytes{1, 0, 2, 0, static_cast<char>(ErrorCode::TopicAuthorizationFailed)}
+                 : Bytes(1, 0);
+    }
 
     static void fields(auto& m, auto& field) {
       field(m.name, since(7, m.id), m.error, since(1, m.message), since(5, m.partitions),

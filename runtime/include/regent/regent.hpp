@@ -35,10 +35,14 @@ struct ClusterOptions {
   std::chrono::milliseconds session_timeout{18'000};
   /// Null logs nothing. If it throws, only that line is lost.
   std::shared_ptr<spdlog::logger> log{};
+  /// TLS, SASL, ACLs and the login to ZooKeeper, under Kafka's key names; see docs/security.md.
+  /// With just ssl.keystore.location and ssl.truststore.location, all connections among the
+  /// processes are mutual TLS. Not used in memory.
+  ConfigMap security{};
 };
 
 /// Where a controller or a broker is reached, in Kafka's form. All of a cluster use the same
-/// listener names. Connections are neither encrypted nor authenticated. Not used in memory.
+/// listener names. ClusterOptions::security says how they are secured. Not used in memory.
 struct ListenOptions {
   /// Port 0 takes any free one.
   std::string listeners = "PLAINTEXT://127.0.0.1:0";
