@@ -86,7 +86,7 @@ target_link_libraries(test_shards PRIVATE store_node)
 
 # These drive the program itself, or install it.
 foreach(suite IN ITEMS daemon differential ensemble hand_back kafka limits monitor package scenarios
-                       simulation tools)
+                       simulation tools upkeep)
   if(TARGET test_${suite})
     add_dependencies(test_${suite} regent_program)
   endif()

@@ -29,14 +29,18 @@ public:
   }
 
 private:
-  /// Not a creation, a repair, a refuge, or a move that an operator has asked for.
+  /// Not a creation, a repair, a refuge, or a move that an operator or the application may have
+  /// asked for.
   [[nodiscard]] bool is_up_to_plans(const StoreChange::Partition& change) const {
     const BrokerList& before = change.assignment_before.replicas;
     const auto is_broker = [&](BrokerId id) {
       return std::ranges::count(scene_->shape.brokers, Node(id)) > 0;
     };
-    return !before.empty() && std::ranges::all_of(before, is_broker) &&
-           !has_no_data(change.topic->id) && !scene_->moves_asked.contains(change.id);
+    const Application& application = scene_->application;
+    return application.modules.empty() && !application.operate && !application.prepare &&
+           application.eventually.empty() && !before.empty() &&
+           std::ranges::all_of(before, is_broker) && !has_no_data(change.topic->id) &&
+           !scene_->moves_asked.contains(change.id);
   }
 
   void on_record() {

@@ -57,6 +57,11 @@ void use_admin(caf::actor_system& system, const regent::Admin& admin,
   CHECK(shard->leadership.leader == regent::BrokerId{1});
   CHECK(regent::test::eventually([&] { return partitions_seen == 32; }));
 
+  const regent::Result<regent::MovePlan> plan = admin.plan({.balance = true});
+  const regent::Result<regent::PlanId> running = admin.execute(*plan, {.per_broker = 2});
+  const regent::Error unfinished = admin.await_plan(*running, std::chrono::minutes(10));
+  CHECK_FALSE(unfinished);
+
   std::atomic<bool> deleted = false;
   system.spawn(delete_shards, admin.actor(), &deleted);
   CHECK(regent::test::eventually([&] { return deleted && partitions_seen == 0; }));

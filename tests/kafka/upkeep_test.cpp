@@ -110,8 +110,11 @@ TEST_CASE("Kafka grows to five brokers, drains one and loses another for good") 
   CHECK_THAT(output_of(cluster.command({"drain", "1", "--execute"})),
              Contains("broker 1 is drained, and can go"));
   cluster.stop_cleanly(1);
+  output_of(cluster.command({"balance", "--execute"}));
   cluster.require_even({2, 3, 4, 5});
   cluster.kill(2);
+  REQUIRE(eventually([&] { return second.logged("the rebuild of broker 2 has ended"); }));
+  output_of(cluster.command({"balance", "--execute"}));
   cluster.require_even({3, 4, 5});
   const Outcome refused = run(cluster.command({"drain", "3", "--execute"}));
   CHECK(refused.status == 1);

@@ -263,7 +263,9 @@ TEST_CASE_METHOD(Nodes, "the store grows to five nodes, drains one and loses ano
   processes.erase(lost);
   write_off(lost);
   require_even(3);
-  CHECK(value_of(admin.upkeep()).plan.value().purpose == PlanPurpose::Rebuild);
+  CHECK(std::ranges::any_of(processes, [&](const auto& process) {
+    return process.second.logged(fmt::format("the rebuild of broker {} has ended", lost));
+  }));
   writer.check_nothing_lost();
   CHECK(audit() > 60);
 }

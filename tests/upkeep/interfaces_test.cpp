@@ -2,25 +2,13 @@
 #include "tests/embed/values.hpp"
 #include "tests/modules/scripted.hpp"
 #include "tests/support/eventually.hpp"
+#include "tests/upkeep/idle_shards.hpp"
 #include "tests/upkeep/kept_cluster.hpp"
 
 #include <regent/regent.hpp>
 #include <regent/testkit/simulation.hpp>
 
 namespace regent::test {
-namespace {
-
-ShardActorWith<>::behavior_type idle(int /*unused*/) {
-  return {[](const Lead&) {}, [](Follow) { return Done{}; }, [](CatchUp) {},
-          [](StopShard) { return Done{}; }};
-}
-
-Shards idle_shards() {
-  return shards(
-      "jobs", [](caf::actor_system& system, const ShardContext&) { return system.spawn(idle, 0); });
-}
-
-} // namespace
 
 TEST_CASE("a module's job gives it an event, and one that throws is a fault") {
   Script script;

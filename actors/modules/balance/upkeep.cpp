@@ -298,8 +298,9 @@ private:
     }
     *plan = runner_->progress(*plan);
     plan->phase = plan->phase == Phase::Cancelling ? Phase::Cancelled : Phase::Finished;
-    if (plan->automatic && plan->purpose == PlanPurpose::Balance &&
-        plan->phase == Phase::Finished && plan->skipped > 0) {
+    // A drain or a rebuild moves only what it must, so the automatic balance has the last word.
+    if (plan->phase == Phase::Finished &&
+        (!plan->brokers.empty() || (plan->automatic && plan->skipped > 0))) {
       stored.balanced.clear();
     }
     view.log().info("{} has ended: {} moves made, {} skipped", name_of(*plan), plan->done,
