@@ -45,13 +45,7 @@ Error await_upkeep(const Admin& admin, std::chrono::milliseconds timeout,
 Result<MovePlan> Admin::plan(const PlanGoal& goal) const {
   const auto state = upkeep();
   const auto cluster = state ? describe() : state.error();
-  if (!cluster) {
-    return cluster.error();
-  }
-  BrokerList draining;
-  std::ranges::transform(state->draining, std::back_inserter(draining),
-                         &UpkeepState::Draining::broker);
-  return make_plan(*cluster, goal, draining);
+  return cluster ? make_plan(*cluster, goal, state->closed) : cluster.error();
 }
 
 Result<PlanId> Admin::execute(const MovePlan& plan, MoveLimits limits) const {

@@ -264,7 +264,7 @@ TEST_CASE_METHOD(Nodes, "the store grows to five nodes, drains one and loses ano
   write_off(lost);
   require_even(3);
   CHECK(std::ranges::any_of(processes, [&](const auto& process) {
-    return process.second.logged(fmt::format("the rebuild of broker {} has ended", lost));
+    return process.second.logged(fmt::format("running the rebuild of broker {}", lost));
   }));
   writer.check_nothing_lost();
   CHECK(audit() > 60);

@@ -216,6 +216,14 @@ TEST_CASE("a goal that cannot be met is refused with its cause") {
   CHECK(make_plan(ailing, {.drain = {BrokerId(7)}})->moves.size() == 1);
 }
 
+TEST_CASE("a closed broker keeps its replicas, and a dead one's unknown rack refuses nothing") {
+  const ClusterState cluster = cluster_of({"a", "b", "a", "b"}, {{1, 2}, {1, 2}});
+  const ClusterState balanced =
+      after(cluster, make_plan(cluster, {.balance = true}, {BrokerId(1)}));
+  CHECK(score_of(cluster, balanced).copies == 1);
+  CHECK(make_plan(cluster_of({"a", "b", "a"}, {{1, 2, 7}}), {.drain = {BrokerId(7)}}));
+}
+
 TEST_CASE("a plan file is checked as the controller would check it") {
   const ClusterState cluster = cluster_of({"", "", ""}, {{1, 2}, {2, 1}});
   const auto parse = [&](const std::string& entries) {

@@ -100,6 +100,7 @@ TEST_CASE("a draining broker gets nothing new, is emptied, and can be opened aga
              Contains("draining"));
   CHECK(cluster.move(BrokerList{BrokerId(1)}, 1) == Code::InvalidReplicaAssignment);
   cluster.work();
+  cluster.write(plan_path, plan_json({{1}}));
   CHECK(cluster.upkeep().draining.at(0).can_go);
   cluster.write(topic_path("unread"), "{");
   CHECK_FALSE(cluster.upkeep().draining.at(0).can_go);
@@ -136,6 +137,8 @@ TEST_CASE("a plan that cannot be met changes nothing") {
   CHECK_THAT(cluster.submit(moving(5, {1}, {2})).message, Contains("no partition t-5"));
   CHECK(cluster.submit(moving(0, {1, 2}, {1}), {.per_broker = 0}).code == Code::InvalidRequest);
   CHECK_THAT(cluster.call(SubmitPlan{.page = 1, .pages = 2}).error().message, Contains("missing"));
+  CHECK_THAT(cluster.submit({.brokers = {BrokerId(9)}}).message, Contains("no broker 9"));
+  CHECK(cluster.submit({.brokers = BrokerList(5000, BrokerId(1))}).code == Code::InvalidRequest);
   cluster.forbid(Match<Commit>());
 }
 
@@ -155,6 +158,52 @@ TEST_CASE("a plan waits for a target that has gone down, and leaves others' move
   CHECK(cluster.replicas("t", 1) == Ids{1, 4});
   CHECK(cluster.replicas("t", 2) == Ids{2});
   CHECK(cluster.progress().skipped == 1);
+}
+
+TEST_CASE("the next controller does not begin a move again that someone has cancelled") {
+  KeptCluster cluster(3);
+  cluster.given({{1, 2}, {1, 2}});
+  MovePlan plan = moving(0, {1, 2}, {1, 3});
+  plan.moves.push_back(moving(1, {1, 2}, {1, 3}).moves.front());
+  REQUIRE_FALSE(cluster.submit(plan));
+  CHECK(cluster.move(std::nullopt) == Code::None);
+  cluster.fail_over();
+  cluster.work();
+  CHECK(cluster.counts(3) == Ids{2, 1, 1});
+}
+
+TEST_CASE("a cancel keeps a new replica that is in sync where the old ones are not") {
+  KeptCluster cluster(4);
+  cluster.given({{1, 2, 3}});
+  cluster.crash(3);
+  cluster.start({.drain = {BrokerId(3)}});
+  cluster.crash(2);
+  cluster.work(2s);
+  cluster.steer(Cancel);
+  CHECK(cluster.progress().phase == Phase::Cancelled);
+  CHECK(cluster.isr("t", 0) == Ids{1, 4});
+}
+
+TEST_CASE("a broker that is down can go although a deletion waits for it") {
+  KeptCluster cluster(3);
+  cluster.given({{1, 3}});
+  cluster.create_topic("doomed", {{2, 3}});
+  cluster.crash(3);
+  cluster.write(marker_path("doomed"));
+  cluster.start({.drain = {BrokerId(3)}});
+  cluster.work();
+  CHECK(cluster.upkeep().draining.at(0).can_go);
+}
+
+TEST_CASE("pages that no plan comes of are limited, and go") {
+  KeptCluster cluster(1);
+  Error error;
+  for (PlanId id; !error; id = id.next()) {
+    error = cluster.call(SubmitPlan{.id = id.next(), .pages = 2}).error();
+  }
+  CHECK_THAT(error.message, Contains("too many pages"));
+  cluster.advance(70s);
+  CHECK(cluster.children("/regent/modules/regent.upkeep").empty());
 }
 
 TEST_CASE("a plan of many pages is stored whole") {

@@ -90,6 +90,30 @@ TEST_CASE("a large loss moves nothing, nor does the last broker's return from it
   CHECK(cluster.counts(5).at(1) == 0);
 }
 
+TEST_CASE("time without a controller does not count towards a rebuild") {
+  KeptCluster cluster(4, rebuilding);
+  cluster.given(on_three);
+  cluster.crash(1);
+  cluster.work(5s);
+  cluster.crash(101);
+  cluster.crash(100);
+  cluster.advance(1h);
+  cluster.restart(100);
+  cluster.work(50s);
+  CHECK_FALSE(cluster.upkeep().plan);
+}
+
+TEST_CASE("the moves of a plan that makes way for a rebuild stay throttled") {
+  KeptCluster cluster(5, rebuilding);
+  cluster.given({{1, 2}, {3, 5}});
+  cluster.start({.drain = {BrokerId(2)}}, {.throttle = 500});
+  cluster.crash(5);
+  cluster.advance(70s);
+  CHECK(cluster.progress().purpose == PlanPurpose::Rebuild);
+  CHECK_THAT(cluster.config("topics/t")["follower.replication.throttled.replicas"],
+             Catch::Contains("0:4"));
+}
+
 TEST_CASE("a rebuild stops when its broker is back") {
   ConfigMap settings = rebuilding;
   settings["moves.per.broker"] = "1";

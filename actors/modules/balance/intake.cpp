@@ -5,11 +5,27 @@
 namespace regent::upkeep {
 namespace {
 
+/// All pages, each with its record of what has begun, must be removable in one commit.
+constexpr std::int32_t most_pages = 300;
+constexpr std::size_t most_records = 1000;
+constexpr std::size_t most_drained = 1000;
+
 Error check_page(const ContextView& view, const SubmitPlan& page) {
   constexpr auto bad = ErrorCode::InvalidRequest;
-  if (page.page < 0 || page.page >= page.pages || page.part.purpose > PlanPurpose::Rebuild ||
-      std::ranges::any_of(page.part.brokers, [](BrokerId id) { return id.value() < 0; })) {
+  if (page.page < 0 || page.page >= page.pages || page.part.purpose > PlanPurpose::Rebuild) {
     return {bad, "this is no page of a plan"};
+  }
+  if (page.pages > most_pages || page.part.brokers.size() > most_drained) {
+    return cannot(bad, "a plan may have {} pages, and drain {} brokers", most_pages, most_drained);
+  }
+  if (view.records().size() >= most_records) {
+    return {bad, "too many pages of plans are held; those of unfinished ones go after a minute"};
+  }
+  const auto counts = view.replica_counts();
+  for (const BrokerId id : page.part.brokers) {
+    if (view.members().find(id) == nullptr && !counts.contains(id)) {
+      return cannot(ErrorCode::BrokerNotAvailable, "there is no broker {}", id.value());
+    }
   }
   if (page.limits.per_broker < 1 || page.limits.throttle < 0) {
     return {bad, "a plan needs at least 1 move for each broker, and a throttle of 0 or more"};
@@ -54,7 +70,8 @@ Error check_move(const PlannedMove& move, const PartitionPtr& state, const Membe
       return cannot(bad, "broker {} is down, and is a target of {}", id.value(), name);
     }
     if (has(closed, id) && !has(now, id)) {
-      return cannot(bad, "broker {} is draining, and is a target of {}", id.value(), name);
+      return cannot(bad, "broker {} is draining or otherwise closed, and is a target of {}",
+                    id.value(), name);
     }
   }
   return {};

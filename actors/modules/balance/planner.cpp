@@ -23,7 +23,6 @@ public:
   /// If `lenient`, a partition for which the goal cannot be met stays as it is.
   Planner(const ClusterState& cluster, const PlanGoal& goal, const BrokerList& closed, bool lenient)
       : cluster_(cluster), goal_(goal), lenient_(lenient),
-        leaving_(goal.balance ? joined(goal.drain, closed) : goal.drain),
         board_(*cluster.members, joined(joined(closed, goal.drain), cluster.shutting_down)),
         loads_(board_.open_seats()), counts_(board_.open_seats()) {}
 
@@ -117,7 +116,7 @@ private:
     return {};
   }
 
-  [[nodiscard]] bool leaves(Seat seat) const { return has(leaving_, board_.id(seat)); }
+  [[nodiscard]] bool leaves(Seat seat) const { return has(goal_.drain, board_.id(seat)); }
 
   [[nodiscard]] std::pair<int, int> weight(Seat seat) const {
     constexpr int most = std::numeric_limits<int>::max();
@@ -160,7 +159,7 @@ private:
     if (goal_.balance) {
       part_racks(row);
     }
-    if (grows && !goal_.share_racks && board_.sharing(row) > board_.sharing({.seats = before})) {
+    if (grows && !goal_.share_racks && board_.sharing(row) > sharing_allowed(before, width)) {
       return cannot(unmeetable,
                     "too few racks: more replicas of {} would share one. Add a broker in another "
                     "rack, or let them share racks",
@@ -168,6 +167,14 @@ private:
     }
     row.freedom = goal_.balance ? Row::Freedom::All : Row::Freedom::NewReplicas;
     return {};
+  }
+
+  /// The rack of a broker that is down is not known, so only what can be avoided counts there.
+  [[nodiscard]] int sharing_allowed(const std::vector<Seat>& before, std::size_t width) const {
+    const bool known = std::ranges::all_of(
+        before, [&](Seat seat) { return cluster_.members->find(board_.id(seat)) != nullptr; });
+    return std::max(board_.sharing({.seats = before}),
+                    known ? 0 : static_cast<int>(width) - static_cast<int>(board_.racks().size()));
   }
 
   /// One that is out of sync goes first, and is not taken for a holder of the data afterwards.
@@ -217,7 +224,6 @@ private:
   const ClusterState& cluster_;
   const PlanGoal& goal_;
   bool lenient_;
-  BrokerList leaving_;
   Board board_;
   /// The replicas on each open seat: of all topics, and of the one in hand.
   std::vector<int> loads_;
@@ -266,11 +272,11 @@ BrokerList PlannedMove::copies() const {
 }
 
 Result<MovePlan> make_plan(const ClusterState& cluster, const PlanGoal& goal,
-                           const BrokerList& draining) {
+                           const BrokerList& closed) {
   if (Error error = upkeep::check_goal(cluster, goal)) {
     return error;
   }
-  auto moves = upkeep::Planner(cluster, goal, draining, false).run();
+  auto moves = upkeep::Planner(cluster, goal, closed, false).run();
   if (!moves) {
     return moves.error();
   }

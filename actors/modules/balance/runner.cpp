@@ -11,6 +11,24 @@ constexpr std::size_t most_throttle_bytes = 40'000;
 constexpr int most_refusals = 3;
 constexpr std::chrono::seconds rest_after_refusal{2};
 
+using Bits = std::vector<std::uint8_t>;
+
+std::uint8_t& byte_for(Bits& bits, std::size_t place) {
+  bits.resize(std::max(bits.size(), (place / 8) + 1));
+  return bits[place / 8];
+}
+
+std::uint8_t bit_for(std::size_t place) {
+  return static_cast<std::uint8_t>(1U << (place % 8));
+}
+
+/// A new replica has caught up, and one of the old ones is not in sync.
+bool is_safer_moving(const PartitionState& state) {
+  const BrokerList& isr = state.leadership.isr;
+  return minus(state.assignment.adding, isr) != state.assignment.adding &&
+         !minus(state.assignment.origin(), isr).empty();
+}
+
 std::size_t throttle_bytes(const PlannedMove& move) {
   constexpr std::size_t bytes_per_replica = 20;
   return move.partition.topic.size() +
@@ -57,12 +75,18 @@ void Runner::file(const ContextView& view, Entry entry, bool begun) {
   }
 }
 
+void Runner::read_page(const ContextView& view, std::int32_t page) {
+  auto moves = read_record<std::vector<PlannedMove>>(view.records(), page_key(plan_, page));
+  auto begun = read_record<Bits>(view.records(), begun_key(plan_, page));
+  for (std::size_t place = 0; place < moves.size(); ++place) {
+    file(view, {std::move(moves[place]), page, place},
+         (byte_for(begun, place) & bit_for(place)) != 0);
+  }
+}
+
 std::optional<Proposal> Runner::step(const ContextView& view, const PlanProgress& plan) {
   if (pages_read_ < pages_) {
-    const std::string key = page_key(plan_, pages_read_++);
-    for (PlannedMove& move : read_record<std::vector<PlannedMove>>(view.records(), key)) {
-      file(view, {std::move(move)}, false);
-    }
+    read_page(view, pages_read_++);
     return Proposal();
   }
   for (Entry& entry : std::exchange(under_way_, {})) {
@@ -77,6 +101,9 @@ std::optional<Proposal> Runner::step(const ContextView& view, const PlanProgress
   }
   if (plan.phase == PlanProgress::Phase::Cancelling) {
     skip_the_rest();
+    skipped_ += static_cast<std::int64_t>(std::erase_if(under_way_, [&](const Entry& entry) {
+      return is_safer_moving(*view.partition(entry.move.partition));
+    }));
     if (!under_way_.empty()) {
       return take_back();
     }
@@ -90,7 +117,7 @@ std::optional<Proposal> Runner::step(const ContextView& view, const PlanProgress
                       note_refusal(now, outcome.error);
                     }};
   }
-  return chosen_.empty() ? std::nullopt : std::optional(begin(plan));
+  return chosen_.empty() ? std::nullopt : std::optional(begin(view, plan));
 }
 
 void Runner::note_refusal(const ContextView& view, const Error& error) {
@@ -158,7 +185,8 @@ void Runner::choose(const ContextView& view, const PlanProgress& plan) {
 ThrottleSet Runner::throttle_wanted(const ContextView& view, std::int64_t rate) const {
   ThrottleSet wanted;
   for (const std::vector<Entry>* entries : {&under_way_, &chosen_}) {
-    for (const auto& [move, refusals] : *entries) {
+    for (const Entry& entry : *entries) {
+      const PlannedMove& move = entry.move;
       const PartitionPtr state = view.partition(move.partition);
       const BrokerInfo* leader = view.members().find(state->leadership.leader);
       const BrokerList sources = state->assignment.origin();
@@ -172,19 +200,30 @@ ThrottleSet Runner::throttle_wanted(const ContextView& view, std::int64_t rate) 
   return wanted;
 }
 
-Proposal Runner::begin(const PlanProgress& plan) {
+Proposal Runner::begin(const ContextView& view, const PlanProgress& plan) {
   AlterPartitionReassignments request;
+  std::map<std::string, Bits> begun;
   for (const Entry& entry : chosen_) {
     request.moves.push_back({entry.move.partition, entry.move.to});
+    const std::string key = begun_key(plan_, entry.page);
+    Bits& bits = begun.try_emplace(key, read_record<Bits>(view.records(), key)).first->second;
+    byte_for(bits, entry.place) |= bit_for(entry.place);
   }
-  const auto then = [this](const ContextView& view, const ProposalOutcome& outcome) {
-    note_refusal(view, outcome.error);
+  RecordEdits records;
+  for (const auto& [key, bits] : begun) {
+    records[key] = ModuleCall::encode(bits);
+  }
+  const auto then = [this](const ContextView& now, const ProposalOutcome& outcome) {
+    note_refusal(now, outcome.error);
     for (Entry& entry : std::exchange(chosen_, {})) {
       const bool given_up = ++entry.refusals == most_refusals;
-      file(view, std::move(entry), given_up);
+      file(now, std::move(entry), given_up);
     }
   };
-  return {.action = std::move(request), .cause = "a part of " + name_of(plan), .then = then};
+  return {.action = std::move(request),
+          .records = std::move(records),
+          .cause = "a part of " + name_of(plan),
+          .then = then};
 }
 
 Proposal Runner::take_back() {
@@ -231,8 +270,8 @@ std::vector<Explanation::Wait> Runner::explain(const PlanProgress& plan,
                                                const std::string& topic) const {
   std::vector<Explanation::Wait> waits;
   const auto add = [&](const auto& entries, std::string_view what, const std::string& remedy) {
-    for (const auto& [move, refusals] : entries) {
-      if (move.partition.topic == topic) {
+    for (const Entry& entry : entries) {
+      if (const PlannedMove& move = entry.move; move.partition.topic == topic) {
         waits.push_back({Explanation::Wait::Kind::Moving, move.partition.partition,
                          fmt::format("{} its move from [{}] to [{}], a part of {}", what,
                                      listed(move.from), listed(move.to), name_of(plan)),

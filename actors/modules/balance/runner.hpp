@@ -1,5 +1,5 @@
 // Runs the moves of one plan. How far each has come follows from its partition, so a new
-// controller needs only the plan.
+// controller needs only the plan, and which moves have been begun.
 #pragma once
 
 #include "actors/modules/balance/stored.hpp"
@@ -30,6 +30,8 @@ public:
 private:
   struct Entry {
     PlannedMove move;
+    std::int32_t page = 0;
+    std::size_t place = 0;
     int refusals = 0;
   };
   enum class Stage : std::uint8_t { Waiting, UnderWay, Done, Overtaken };
@@ -37,11 +39,12 @@ private:
   [[nodiscard]] static Stage stage_of(const ContextView& view, const PlannedMove& move);
   /// `begun` if it has been under way, or has been asked to be.
   void file(const ContextView& view, Entry entry, bool begun);
+  void read_page(const ContextView& view, std::int32_t page);
   void choose(const ContextView& view, const PlanProgress& plan);
   /// Empty if the move can begin.
   [[nodiscard]] static std::string obstacle_to(const ContextView& view, const PlannedMove& move);
   [[nodiscard]] ThrottleSet throttle_wanted(const ContextView& view, std::int64_t rate) const;
-  [[nodiscard]] Proposal begin(const PlanProgress& plan);
+  [[nodiscard]] Proposal begin(const ContextView& view, const PlanProgress& plan);
   [[nodiscard]] Proposal take_back();
   void note_refusal(const ContextView& view, const Error& error);
 

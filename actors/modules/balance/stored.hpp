@@ -35,8 +35,9 @@ struct Stored {
   /// The brokers that the automatic balance has taken into account.
   BrokerList balanced;
   std::vector<Absence> absences;
-  /// The last term that has kept `absences`. After a gap, a broker may have been back unseen.
+  /// The last term that has confirmed `absences`, and when.
   ControllerEpoch watched;
+  std::int64_t watched_ms = 0;
 
   /// Null if none runs.
   [[nodiscard]] PlanProgress* running() { return plan && !plan->ended() ? &*plan : nullptr; }
@@ -48,7 +49,8 @@ struct Stored {
   }
 
   static auto fields(auto& self) {
-    return std::tie(self.plan, self.pages, self.drains, self.balanced, self.absences, self.watched);
+    return std::tie(self.plan, self.pages, self.drains, self.balanced, self.absences, self.watched,
+                    self.watched_ms);
   }
 };
 
@@ -56,6 +58,11 @@ inline constexpr std::string_view page_prefix = "page.";
 
 [[nodiscard]] inline std::string page_key(PlanId plan, std::int32_t page) {
   return fmt::format("{}{:x}.{}", page_prefix, plan.value(), page);
+}
+
+/// A bit for each of the page's moves that has been begun, so that none is begun twice.
+[[nodiscard]] inline std::string begun_key(PlanId plan, std::int32_t page) {
+  return page_key(plan, page) + ".begun";
 }
 
 /// The default if there is none. It throws for one that is damaged, so that nothing is done.

@@ -58,15 +58,16 @@ private:
   }
 
   [[nodiscard]] UpkeepState describe(const ContextView& view, const Stored& stored) const {
-    UpkeepState state{.plan = stored.plan, .obstacle = watch_.obstacle()};
+    UpkeepState state{
+        .plan = stored.plan, .closed = view.closed_brokers(), .obstacle = watch_.obstacle()};
     if (state.plan && !state.plan->ended()) {
       const Runner* runner = runner_of(*state.plan);
       state.plan = runner != nullptr ? runner->progress(*state.plan) : state.plan;
     }
-    auto counts = view.replica_counts();
     const auto unread = stored.drains.empty() ? std::nullopt : view.unread_topic();
     for (const BrokerId id : stored.draining()) {
-      state.draining.push_back({id, counts[id], counts[id] == 0 && !unread});
+      const std::int64_t left = replicas_to_drain(view, id);
+      state.draining.push_back({id, left, left == 0 && !unread});
     }
     if (unread) {
       state.obstacle = *unread + " is set aside, and may name a broker that is draining";
@@ -140,6 +141,9 @@ private:
     const PlanId id(random_());
     for (SubmitPlan& page : pages) {
       page.id = id;
+      if (running != nullptr && page.limits.throttle == 0) {
+        page.limits.throttle = running->limits.throttle;
+      }
       page.pages = static_cast<std::int32_t>(pages.size());
       own_pages_.push_back(std::move(page));
     }

@@ -8,6 +8,8 @@ namespace {
 /// Brokers that are added together get one plan.
 constexpr std::chrono::seconds time_to_settle{10};
 constexpr std::chrono::seconds rest_between_plans{5};
+constexpr std::chrono::seconds longest_rest{40};
+constexpr std::chrono::milliseconds shortest_beat{5000};
 
 ClusterState copy_of(const ContextView& view) {
   ClusterState cluster{.members = std::make_shared<Membership>(view.members())};
@@ -25,6 +27,11 @@ ClusterState copy_of(const ContextView& view) {
 }
 
 } // namespace
+
+std::int64_t replicas_to_drain(const ContextView& view, BrokerId broker) {
+  return view.members().find(broker) != nullptr ? view.replica_counts()[broker]
+                                                : std::ssize(view.hosted_by(broker));
+}
 
 void Watch::look(const ContextView& view, Stored& stored) {
   const BrokerList closed = view.closed_brokers();
@@ -61,16 +68,24 @@ void Watch::look_for_absences(const ContextView& view, Stored& stored) {
                                      gone.size(), all)
                        : "";
   // The time starts anew after a large loss, or the last to come back would be taken for lost.
-  const bool unbroken = stored.watched.next() >= view.epoch();
+  // So it does after a gap in the watch, which may have been such a loss.
+  const auto now_ms = view.now().time_since_epoch().count();
+  const auto beat_ms = std::max(settings_.rebuild_delay / 8, shortest_beat).count();
+  const bool unbroken =
+      stored.watched.next() >= view.epoch() && now_ms - stored.watched_ms <= 2 * beat_ms;
   std::erase_if(stored.absences, [&](const Stored::Absence& absence) {
     return too_many || !unbroken || !has(gone, absence.broker);
   });
   for (const BrokerId id : too_many ? BrokerList() : gone) {
     if (std::ranges::count(stored.absences, id, &Stored::Absence::broker) == 0) {
-      stored.absences.push_back({id, view.now().time_since_epoch().count()});
+      stored.absences.push_back({id, now_ms});
     }
   }
-  stored.watched = stored.absences.empty() ? stored.watched : view.epoch();
+  if (!stored.absences.empty() &&
+      (stored.watched != view.epoch() || now_ms - stored.watched_ms >= beat_ms)) {
+    stored.watched = view.epoch();
+    stored.watched_ms = now_ms;
+  }
 }
 
 BrokerList Watch::overdue(const ContextView& view, const Stored& stored) const {
@@ -97,9 +112,8 @@ std::function<ControllerEvent()> Watch::job(const ContextView& view, Stored& sto
   }
   PlanGoal goal;
   MoveLimits limits = settings_.limits;
-  const auto counts = view.replica_counts();
   for (const Stored::Drain& drain : stored.drains) {
-    if (counts.contains(drain.broker)) {
+    if (replicas_to_drain(view, drain.broker) > 0) {
       goal.drain.push_back(drain.broker);
       goal.share_racks = goal.share_racks || drain.share_racks;
       limits = drain.limits;
@@ -138,12 +152,14 @@ std::function<ControllerEvent()> Watch::job(const ContextView& view, Stored& sto
 }
 
 void Watch::note_outcome(const ContextView& view, std::string obstacle) {
+  rest_ = obstacle.empty() || obstacle != obstacle_ ? rest_between_plans
+                                                    : std::min(2 * rest_, longest_rest);
   if (!obstacle.empty() && obstacle != obstacle_) {
     view.log().warn("no plan of moves can be made: {}", obstacle);
   }
   planning_ = false;
   obstacle_ = std::move(obstacle);
-  rest_until_ = view.now() + rest_between_plans;
+  rest_until_ = view.now() + rest_;
 }
 
 } // namespace regent::upkeep

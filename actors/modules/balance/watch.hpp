@@ -14,6 +14,9 @@ struct Planned {
   BrokerList brokers{};
 };
 
+/// A broker that is down need not stay for the deletion of a topic.
+[[nodiscard]] std::int64_t replicas_to_drain(const ContextView& view, BrokerId broker);
+
 class Watch {
 public:
   explicit Watch(const UpkeepSettings& settings) : settings_(settings) {}
@@ -39,6 +42,7 @@ private:
   BrokerList open_;
   Time open_since_;
   bool planning_ = false;
+  std::chrono::seconds rest_{0};
   Time rest_until_;
   std::string obstacle_;
   std::string too_many_;

@@ -62,6 +62,13 @@ Error check_movable(const ControllerContext& context, const TopicPartition& id,
     return failure(ErrorCode::InvalidReplicaAssignment,
                    "{} has no data, so its target is one live, embedded broker", id);
   }
+  for (const auto& [broker, module] : context.closed) {
+    if (contains(target, broker) &&
+        !(key && contains(context.at(*key).state->assignment.replicas, broker))) {
+      return failure(ErrorCode::InvalidReplicaAssignment,
+                     "broker {} is draining or otherwise closed, by module {}", broker, module);
+    }
+  }
   return {};
 }
 
@@ -80,11 +87,6 @@ Result<BrokerList> requested_target(const ControllerContext& context,
   for (const BrokerId id : without(target, origin)) {
     if (!context.is_registered(id) || context.shutting_down.contains(id)) {
       return failure(ErrorCode::InvalidReplicaAssignment, "broker {} is not live", id);
-    }
-    if (const auto closed = context.closed.find(id);
-        closed != context.closed.end() && (now == nullptr || !contains(now->replicas, id))) {
-      return failure(ErrorCode::InvalidReplicaAssignment,
-                     "broker {} is draining or otherwise closed, by module {}", id, closed->second);
     }
   }
   if (Error error = check_movable(context, move.partition, target)) {

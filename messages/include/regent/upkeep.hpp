@@ -51,10 +51,10 @@ struct MovePlan {
   bool share_racks = false;
 };
 
-/// Changes nothing, and needs no controller. `draining` get no replica. The error names why the
-/// goal cannot be met.
+/// Changes nothing, and needs no controller. `closed` brokers get no replica. The error names why
+/// the goal cannot be met.
 [[nodiscard]] Result<MovePlan> make_plan(const ClusterState& cluster, const PlanGoal& goal,
-                                         const BrokerList& draining = {});
+                                         const BrokerList& closed = {});
 
 /// What is absent is as the controller's settings have it.
 struct MoveLimits {
@@ -114,10 +114,14 @@ struct UpkeepState {
   /// The one that runs, or else the last.
   std::optional<PlanProgress> plan;
   std::vector<Draining> draining;
+  /// Those, and any that another module has closed.
+  BrokerList closed;
   /// Why the controller cannot go on with a drain, a rebuild or a balance. Empty if it can.
   std::string obstacle;
 
-  static auto fields(auto& self) { return std::tie(self.plan, self.draining, self.obstacle); }
+  static auto fields(auto& self) {
+    return std::tie(self.plan, self.draining, self.closed, self.obstacle);
+  }
 };
 
 /// Each of the requests below is answered with how things then stand.
