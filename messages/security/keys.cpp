@@ -204,6 +204,11 @@ bool is_guarded(const ConfigMap& config, const std::vector<Endpoint>& listeners)
          });
 }
 
+bool is_secured(const ConfigMap& config, const std::vector<Endpoint>& listeners) {
+  return is_guarded(config, listeners) || is_on(config, "zookeeper.set.acl") ||
+         is_on(config, "zookeeper.ssl.client.enable") || config.contains(jaas_file_key);
+}
+
 std::optional<std::string> protocol_of(const ConfigMap& config, std::string_view listener) {
   const std::string name = config::listener_name(listener);
   for (const auto item : config::parse_list(config::value_of(config, protocol_map_key))) {

@@ -51,6 +51,9 @@ private:
 /// Whether a node with these settings and listeners tells one caller from another.
 [[nodiscard]] bool is_guarded(const ConfigMap& config, const std::vector<Endpoint>& listeners);
 
+/// Whether it does that, or secures its way to ZooKeeper. If not, the other settings are idle.
+[[nodiscard]] bool is_secured(const ConfigMap& config, const std::vector<Endpoint>& listeners);
+
 /// By the map, else by the name if that is a secure protocol's.
 [[nodiscard]] std::optional<std::string> protocol_of(const ConfigMap& config,
                                                      std::string_view listener);

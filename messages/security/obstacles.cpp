@@ -35,35 +35,39 @@ Error not_served(std::string_view holder, std::string_view what, std::string_vie
                  holder, what, cause);
 }
 
-void find_unserved_keys(std::string_view holder, const ConfigMap& config,
-                        std::vector<Error>& found) {
-  for (const auto& [key, untrimmed] : config) {
-    const auto value = config::trim(untrimmed);
-    const auto* plug_in = std::ranges::find_if(plug_ins, [&key = key](const PlugIn& each) {
-      return key == each.key || (key.starts_with("listener.name.") && key.ends_with(each.key));
-    });
-    if (value.empty()) {
-      continue;
-    }
-    if (plug_in != plug_ins.end() && value != plug_in->usual) {
-      found.push_back(
-          not_served(holder, fmt::format("{}={}", key, value), "Regent runs no Java plug-in"));
-    } else if (key == "authorizer.zookeeper.url") {
-      found.push_back(
-          not_served(holder, key, "Regent reads ACLs only from the cluster's own ZooKeeper"));
-    } else if ((key == "zookeeper.ssl.crl.enable" || key == "zookeeper.ssl.ocsp.enable") &&
-               is_on(config, key)) {
-      found.push_back(not_served(holder, key + "=true", "Regent checks no revocation"));
-    }
-  }
-}
-
 } // namespace
+
+Error unserved_setting(std::string_view holder, const std::string& key, std::string_view value) {
+  const auto* plug_in = std::ranges::find_if(plug_ins, [&](const PlugIn& each) {
+    return key == each.key || (key.starts_with("listener.name.") && key.ends_with(each.key));
+  });
+  if (value.empty()) {
+    return {};
+  }
+  if (plug_in != plug_ins.end() && value != plug_in->usual) {
+    return not_served(holder, fmt::format("{}={}", key, value), "Regent runs no Java plug-in");
+  }
+  if (key == "authorizer.zookeeper.url") {
+    return not_served(holder, key, "Regent reads ACLs only from the cluster's own ZooKeeper");
+  }
+  if ((key == "zookeeper.ssl.crl.enable" || key == "zookeeper.ssl.ocsp.enable") &&
+      config::parse_bool(value) == true) {
+    return not_served(holder, key + "=true", "Regent checks no revocation");
+  }
+  return {};
+}
 
 std::vector<Error> unserved(std::string_view holder, const ConfigMap& config,
                             const std::vector<Endpoint>& listeners) {
   std::vector<Error> found;
-  find_unserved_keys(holder, config, found);
+  if (!is_secured(config, listeners)) {
+    return found;
+  }
+  for (const auto& [key, value] : config) {
+    if (Error error = unserved_setting(holder, key, config::trim(value))) {
+      found.push_back(std::move(error));
+    }
+  }
   bool has_scram = false;
   for (const Endpoint& listener : listeners) {
     for (const std::string& name : mechanisms(config, listener)) {

@@ -14,6 +14,10 @@ namespace regent::security {
 [[nodiscard]] std::vector<Error> unserved(std::string_view holder, const ConfigMap& config,
                                           const std::vector<Endpoint>& listeners);
 
+/// The same for one setting of a secured node's.
+[[nodiscard]] Error unserved_setting(std::string_view holder, const std::string& key,
+                                     std::string_view value);
+
 /// Where a Regent with the settings `own` would let in whom the broker keeps out.
 [[nodiscard]] std::vector<Error> laxities(const ConfigMap& own, const BrokerInfo& broker,
                                           const ConfigMap& theirs);

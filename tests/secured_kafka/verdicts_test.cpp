@@ -305,7 +305,8 @@ private:
     case 2: ask_whole(wire::DeleteAclsRequest{{nothing}}, true); break;
     case 3: ask_whole(wire::DescribeClientQuotasRequest{}, false); break;
     case 4: ask_whole(wire::AlterClientQuotasRequest{{{{{"user", "x"}}}}, true}, true); break;
-    default: ask_whole(wire::DescribeUserScramCredentialsRequest{}, false);
+    // Kafka never answers a request for all users that it denies.
+    default: ask_whole(wire::DescribeUserScramCredentialsRequest{{{{"x"}}}}, false);
     }
   }
 
@@ -344,7 +345,9 @@ void compare_verdicts(const ConfigMap& more) {
              {"listener.name.internal.plain.sasl.jaas.config", jaas},
              {"listener.name.external.plain.sasl.jaas.config", jaas},
              {"authorizer.class.name", acl_authorizer},
-             {"super.users", "User:admin"}});
+             {"super.users", "User:admin"},
+             {"offsets.topic.num.partitions", "1"},
+             {"transaction.state.log.num.partitions", "1"}});
   const KcatSettings kcat_as_admin({{"security.protocol", "SASL_PLAINTEXT"},
                                     {"sasl.mechanism", "PLAIN"},
                                     {"sasl.username", "admin"},

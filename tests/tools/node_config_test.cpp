@@ -109,9 +109,9 @@ TEST_CASE("a bad value, or one that rules the cluster out, is named with its fil
       {"listener.security.protocol.map=INSIDE", "NAME:PROTOCOL"},
   }));
   CAPTURE(line);
-  CHECK_THAT(faults_of(beside_broker(line)), Catch::StartsWith("server.properties:16") &&
-                                                 Catch::Contains(line.substr(0, line.find('='))) &&
-                                                 Catch::Contains(cause));
+  CHECK_THAT(faults_of(beside_broker(line + "\nzookeeper.ssl.client.enable=true")),
+             Catch::StartsWith("server.properties:16") &&
+                 Catch::Contains(line.substr(0, line.find('='))) && Catch::Contains(cause));
 }
 
 TEST_CASE("a broker's security settings become Regent's, and no fault quotes a secret") {
@@ -121,12 +121,20 @@ TEST_CASE("a broker's security settings become Regent's, and no fault quotes a s
   CHECK(node.listeners.bound.at(1).security_protocol == "PLAINTEXT");
   CHECK(node.settings.at("listener.name.inside.ssl.key.password") == "hush");
 
-  auto sources = beside_broker("sasl.jaas.config=a.Module required password=\"hush\" hush;");
+  auto sources = beside_broker(
+      "sasl.jaas.config=a.Module required password=\"hush\" hush;\nzookeeper.set.acl=true");
   sources.assignments = {"ssl.key.password:hush", "ssl.key.pasword=hush"};
   CHECK_THAT(faults_of(sources), Catch::Contains("sasl.jaas.config is malformed") &&
                                      Catch::Contains("KEY=VALUE") &&
                                      Catch::Contains("nearest known one is ssl.key.password") &&
                                      !Catch::Contains("hush"));
+}
+
+TEST_CASE("a plain cluster's file may have security settings that Regent could not take") {
+  const auto node = sound_config(beside_broker("ssl.key.password=${file:/etc/secrets:key}\n"
+                                               "ssl.keystore.type=BCFKS\n"
+                                               "principal.builder.class=some.Builder"));
+  CHECK_FALSE(node.settings.contains("ssl.key.password"));
 }
 
 TEST_CASE("all faults are told at once, in printable words") {

@@ -6,6 +6,7 @@
 #include "messages/format.hpp"
 #include "messages/printable.hpp"
 #include "messages/security/keys.hpp"
+#include "messages/security/obstacles.hpp"
 #include "messages/setting_keys.hpp"
 #include "runtime/security/stores.hpp"
 #include "runtime/store/zookeeper_address.hpp"
@@ -49,15 +50,15 @@ public:
       take_from_file();
     }
     take_flags();
+    settle_zookeeper();
+    settle_listeners();
+    settle_security();
+    settle_settings();
     for (const auto& [key, given] : chosen_) {
       if (given.in_file) {
         config_.from_file.push_back(key);
       }
     }
-    settle_zookeeper();
-    settle_listeners();
-    settle_settings();
-    settle_protocols();
     return faults_.empty() ? Result(std::move(config_)) : all_faults();
   }
 
@@ -265,11 +266,30 @@ private:
            std::ranges::count(bound, config::listener_name(name), &Endpoint::listener) == 0;
   }
 
-  void settle_protocols() {
+  /// A plain cluster's file may have settings left over that Regent could not take.
+  void settle_security() {
+    ConfigMap values;
+    for (const auto& [key, given] : chosen_) {
+      values.emplace(key, given.value);
+    }
     for (auto* list : {&config_.listeners.bound, &config_.listeners.advertised}) {
       for (Endpoint& each : *list) {
-        each.security_protocol =
-            security::protocol_of(config_.settings, each.listener).value_or("PLAINTEXT");
+        each.security_protocol = security::protocol_of(values, each.listener).value_or("PLAINTEXT");
+      }
+    }
+    if (!security::is_secured(values, config_.listeners.bound)) {
+      std::erase_if(chosen_, [](const auto& entry) {
+        const std::string& key = entry.first;
+        return entry.second.in_file && security::is_key(key) && key != security::protocol_map_key &&
+               key != "zookeeper.set.acl" && key != "zookeeper.ssl.client.enable";
+      });
+      return;
+    }
+    for (const auto& [key, given] : file_) {
+      // check_cluster_kind has seen to the authorizer.
+      if (const Error error = security::unserved_setting(given.origin, key, given.value);
+          error && key != security::authorizer_key) {
+        fault(error.message);
       }
     }
   }
