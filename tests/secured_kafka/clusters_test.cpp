@@ -267,7 +267,8 @@ TEST_CASE("a running cluster turns TLS on under Regent, broker by broker", "[.sl
       {"--config", cluster.config_file(3), "--set", "inter.broker.listener.name=SECURE"});
   REQUIRE(eventually([&] { return next.logged("warm"); }));
   CHECK(cluster.regent().terminate() == 0);
-  REQUIRE(cluster.znodes().controller() == regent_id + 1);
+  cluster.require_seen("the next Regent",
+                       [](const SeenCluster& seen) { return seen.controller == regent_id + 1; });
   cluster.set("inter.broker.listener.name", "SECURE");
   roll(add_listener);
   load.require_nothing_lost(cluster.bootstrap());
