@@ -82,7 +82,7 @@ template <class Refusal, class Row>
 template <class Response, class Row>
 void pass_the_rest(const Errand& errand, const auto& message, bool is_empty,
                    std::vector<Row> Response::* rows, std::vector<Row> refused,
-                   std::function<void(Response&)> amend = nullptr) {
+                   const std::function<void(Response&)>& amend = nullptr) {
   const auto finish = [=, refused = std::move(refused)](Response response) {
     (response.*rows).insert((response.*rows).end(), refused.begin(), refused.end());
     if (amend) {

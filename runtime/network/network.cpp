@@ -192,7 +192,7 @@ Network::~Network() {
 }
 
 LinkFactory Network::links(LinkOptions options) const {
-  return network::tcp_links(reactor_, options);
+  return network::tcp_links(reactor_, std::move(options));
 }
 
 Result<Server> Network::listen(ServerSetup setup) const {

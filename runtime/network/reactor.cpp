@@ -472,8 +472,8 @@ void Stream::write(wire::Payload payload, OnDone on_done) {
   state_->with_transport([&](auto& out) { asio::async_write(out, parts, std::move(on_written)); });
 }
 
-void Stream::copy_to(Stream& other, OnDone on_end) {
-  state_->copy_to(other.state_->shared_from_this(), std::move(on_end));
+void Stream::copy_to(Stream& other, const OnDone& on_end) {
+  state_->copy_to(other.state_->shared_from_this(), on_end);
 }
 
 bool Stream::is_quiet() const {

@@ -137,7 +137,7 @@ public:
   void read(OnRead on_read, OnProgress on_progress = {});
   void write(wire::Payload payload, OnDone on_done);
   /// Passes on all that arrives, whatever its frames, until either stream fails.
-  void copy_to(Stream& other, OnDone on_end);
+  void copy_to(Stream& other, const OnDone& on_end);
 
   /// Whether the peer has neither closed the connection nor sent anything unread.
   [[nodiscard]] bool is_quiet() const;

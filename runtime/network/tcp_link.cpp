@@ -278,15 +278,16 @@ LinkActor::behavior_type link_actor(LinkActor::pointer self, LinkSetup setup) {
 
 LinkFactory tcp_links(std::shared_ptr<Reactor> reactor, LinkOptions options) {
   return [reactor = std::move(reactor), encoder = std::make_shared<wire::ControlEncoder>(),
-          options](caf::actor_system& system, const BrokerInfo& broker) -> BrokerLink {
+          options = std::move(options)](caf::actor_system& system,
+                                        const BrokerInfo& broker) -> BrokerLink {
     return system.spawn(link_actor, LinkSetup{reactor, encoder, options, broker});
   };
 }
 
 CallHandler tcp_call_link(caf::actor_system& system, std::shared_ptr<Reactor> reactor,
                           LinkOptions options, BrokerInfo controller) {
-  return system.spawn(link_actor,
-                      LinkSetup{std::move(reactor), nullptr, options, std::move(controller)});
+  return system.spawn(link_actor, LinkSetup{std::move(reactor), nullptr, std::move(options),
+                                            std::move(controller)});
 }
 
 } // namespace regent::network

@@ -158,6 +158,7 @@ private:
 
   void read_stale() {
     std::vector<Read> reads;
+    reads.reserve(patterns_.size() + users_.size());
     for (const security::AclPattern& pattern : patterns_) {
       reads.push_back({Read::Kind::Data, path_of(pattern)});
     }

@@ -48,7 +48,7 @@ Inputs jaas_seeds() {
   return {"// Brokers\r\nKafkaServer {\r\n a.B required user_x=\"p\\\"\\101\" /* c */ k='v';\r\n};",
           "\xEF\xBB\xBF"
           "Client { a.B optional; c.D REQUISITE debug=true; }; Other {};",
-          "a.PlainLoginModule required username=\"a\" password=\"b\";"};
+          R"(a.PlainLoginModule required username="a" password="b";)"};
 }
 
 bool feed_store(std::string_view content) {
@@ -142,10 +142,11 @@ bool feed_rights(std::string_view data) {
 }
 
 Inputs rights_seeds() {
-  return {R"({"version":1,"acls":[{"principal":"User:a","permissionType":"Deny","operation":"All",)"
-          R"("host":"*"},{"principal":"User:*","permissionType":"Allow","operation":"Read",)"
-          R"("host":"::1"}]})",
-          "TRANSACTIONAL_ID:a:b",
+  const std::string acls =
+      R"({"version":1,"acls":[{"principal":"User:a","permissionType":"Deny","operation":"All",)"
+      R"("host":"*"},{"principal":"User:*","permissionType":"Allow","operation":"Read",)"
+      R"("host":"::1"}]})";
+  return {acls, "TRANSACTIONAL_ID:a:b",
           R"({"version":1,"resourceType":"GROUP","name":"g","patternType":"PREFIXED"})",
           security::encode_user_notice("a%20b"),
           security::encode_credential({"salt", "stored", "server", 4096})};

@@ -213,7 +213,8 @@ private:
       request.topics.push_back({name, 1, 1});
     }
     const wire::Version version = draw_version<wire::CreateTopicsRequest>(1);
-    const auto body = caller_->exchange(request.api, version, *wire::encode(request, version));
+    const auto body =
+        caller_->exchange(wire::create_topics_api, version, *wire::encode(request, version));
     const auto response = wire::decode<wire::CreateTopicsResponse>(*body, version);
     for (const auto& row : response->topics) {
       const bool shows_configs = row.configs && !row.configs->empty();

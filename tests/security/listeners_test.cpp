@@ -264,7 +264,7 @@ TEST_CASE_METHOD(Doors, "until the ACLs are read nobody is served, and Regent's 
   const SecureCaller caller = ann();
   CHECK_THAT(caller.refusal(), Contains("closed"));
 
-  const auto outcome = [&](Call call) {
+  const auto outcome = [&](const Call& call) {
     const auto body = caller.exchange(*wire::api_of(call), 0, *wire::encode_call(call, 0));
     return std::get<Error>(wire::decode_reply(call, 0, *body)->response).code;
   };

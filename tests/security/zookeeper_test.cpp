@@ -250,7 +250,7 @@ TEST_CASE_METHOD(Guarded, "ACLs are followed, and one that cannot be read lets n
   };
 
   CHECK(comes_to_grow(true));
-  store_acl("{\"version\":1,\"acls\":[");
+  store_acl(R"({"version":1,"acls":[)");
   CHECK(comes_to_grow(false));
   CHECK(regent->logged(path + " cannot be read or is malformed"));
   REQUIRE(eventually([&] { return deletion(id_text).error != ErrorCode::UnknownTopicId; }));
