@@ -113,8 +113,9 @@ public:
     double longest = 0;
     await([&] {
       bool stored = false;
-      longest =
-          std::max(longest, time_of([&] { stored = must(admin_.upkeep()).plan.has_value(); }));
+      const double wait = time_of([&] { stored = must(admin_.upkeep()).plan.has_value(); });
+      // The last has waited for the plan's first moves.
+      longest = stored ? longest : std::max(longest, wait);
       return stored;
     });
     return longest;

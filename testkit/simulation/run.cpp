@@ -87,7 +87,13 @@ Options options_for(const Shape& shape, const Application& application, std::uin
 /// Nor is the death of a shard's actor.
 bool is_own_error(std::string_view log_line, const Application& application) {
   const std::string_view text = log_line.substr(log_line.find(' '));
-  return text.starts_with(" error ") &&
+  // A plan's move can meet a deletion or a failure that the controller has yet to hear of.
+  const bool overtaken =
+      text.starts_with(" error module regent.upkeep: ") &&
+      std::ranges::any_of(
+          std::array{"is being deleted", "there is no partition", "is not live"},
+          [&](const char* cause) { return text.find(cause) != std::string_view::npos; });
+  return text.starts_with(" error ") && !overtaken &&
          text.find(paths::reassignment_plan) == std::string_view::npos &&
          text.find("has no usable replica") == std::string_view::npos &&
          !text.starts_with(" error The actor of ") &&

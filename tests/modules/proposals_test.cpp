@@ -184,4 +184,19 @@ TEST_CASE_METHOD(Proposing, "a controller that lacks a module keeps its records,
   CHECK(records() == Names{"a=1"});
 }
 
+TEST_CASE("an action that is refused with its records leaves the state machines in step") {
+  Script script;
+  TestCluster cluster({.modules = {make_module<Scripted>("scripted", &script)}});
+  cluster.given({{1, 2}, {2, 3}});
+  script.next = {
+      .action = AlterPartitionReassignments{{{{"t", PartitionId(0)}, BrokerList{BrokerId(3)}}}},
+      .records = {{"key", "value"}}};
+  cluster.reject(writing(topic_path("t")));
+  CHECK(cluster.call(Act{}).error());
+  cluster.crash(2);
+  cluster.restart(2);
+  CHECK(cluster.describe().cursor.epoch == ControllerEpoch(1));
+  cluster.check_agreement();
+}
+
 } // namespace regent::test

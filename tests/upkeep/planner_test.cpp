@@ -111,6 +111,7 @@ ClusterState generate(testkit::Random& random, Size most, bool even_racks, bool 
 void compare_with_the_best(int seeds, Size most) {
   std::int64_t copies = 0;
   std::int64_t fewest = 0;
+  int over_a_tenth = 0;
   for (int seed = 1; seed <= seeds; ++seed) {
     testkit::Random random(seed);
     const bool even_racks = random.percent(60);
@@ -122,7 +123,10 @@ void compare_with_the_best(int seeds, Size most) {
     CAPTURE(seed, even_racks, one_width, score.copies, best.copies);
     CHECK(std::tie(score.racks, score.topics, score.brokers) ==
           std::tie(best.racks, best.topics, best.brokers));
-    CHECK(score.copies * 10 <= best.copies * 11);
+    // The best knows nothing of leaders. Among topics of several widths, evening those can take a
+    // trade of two replicas, which is over a tenth of a small plan.
+    CHECK(score.copies <= std::max(best.copies * 11 / 10, best.copies + (one_width ? 0 : 2)));
+    over_a_tenth += score.copies * 10 > best.copies * 11 ? 1 : 0;
     if (even_racks) {
       CHECK(spread(balanced, false) <= 1);
       CHECK(spread(balanced, true) <= 1);
@@ -132,7 +136,8 @@ void compare_with_the_best(int seeds, Size most) {
     fewest += best.copies;
   }
   CHECK(fewest > seeds);
-  fmt::print("{} clusters: {} copies, where the fewest are {}\n", seeds, copies, fewest);
+  fmt::print("{} clusters: {} copies, where the fewest are {}; {} plans are over by a tenth\n",
+             seeds, copies, fewest, over_a_tenth);
 }
 
 std::string refusal_of(const ClusterState& cluster, const PlanGoal& goal) {

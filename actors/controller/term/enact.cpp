@@ -276,7 +276,14 @@ private:
     Sent oldest = std::move(sent_.front());
     sent_.pop_front();
     in_hand_ -= oldest.decision.changes.size();
-    auto outcomes = co_await oldest.commit;
+    std::vector<WriteOutcome> outcomes;
+    try {
+      outcomes = co_await oldest.commit;
+    } catch (...) {
+      // The term outlives a proposal that is refused, and its state machines await this answer.
+      term_.confirm_transitions(std::vector<bool>(oldest.decision.changes.size()));
+      throw;
+    }
     if (rounds_.last()) {
       // Reading does not show what is in their way, and they are no reason to stop serving the
       // rest.

@@ -127,13 +127,16 @@ public:
     }
   }
 
-  /// Whether it has made any trade.
+  /// Whether it has made any trade. The cheapest come first.
   bool run(std::int64_t& budget) {
     bool traded = false;
-    for (Seat heavy = 0; heavy < leads_.size(); ++heavy) {
-      for (Seat light = 0; light < leads_.size(); ++light) {
-        while (budget > 0 && leads_[heavy] > leads_[light] + 1 && trade(heavy, light, budget)) {
-          traded = true;
+    for (int most = 0; most <= 2 && !traded; ++most) {
+      for (Seat heavy = 0; heavy < leads_.size(); ++heavy) {
+        for (Seat light = 0; light < leads_.size(); ++light) {
+          while (budget > 0 && leads_[heavy] > leads_[light] + 1 &&
+                 trade(heavy, light, most, budget)) {
+            traded = true;
+          }
         }
       }
     }
@@ -141,6 +144,12 @@ public:
   }
 
 private:
+  struct Offer {
+    std::uint32_t row = 0;
+    /// In copies. The default is no offer, and is too dear for any trade.
+    int price = 10;
+  };
+
   /// The replicas and the leaderships that a seat has of a topic.
   [[nodiscard]] std::pair<int, int> share(std::uint32_t topic, Seat seat) const {
     std::pair<int, int> found;
@@ -153,18 +162,19 @@ private:
   }
 
   /// A row of `from` whose topic is left no less even if `to` takes its place. The cheapest.
-  [[nodiscard]] std::optional<std::uint32_t> offer(Seat from, Seat to, bool as_leader) const {
-    std::optional<std::uint32_t> best;
+  [[nodiscard]] Offer offer(Seat from, Seat to, bool as_leader) const {
+    Offer best;
     for (const std::uint32_t index : held_[from]) {
       const Row& row = board_.rows[index];
+      const int price = (has(row.holders, from) ? 1 : 0) - (has(row.holders, to) ? 1 : 0);
       if (row.freedom != Row::Freedom::All || (row.seats.front() == from) != as_leader ||
-          (best && has(row.holders, from))) {
+          price >= best.price) {
         continue;
       }
       const auto [gives, takes] = std::pair(share(row.topic, from), share(row.topic, to));
       if (gives.first > takes.first && (!as_leader || gives.second > takes.second) &&
           board_.may_replace(row, from, to)) {
-        best = index;
+        best = {index, price};
       }
     }
     return best;
@@ -176,19 +186,21 @@ private:
     held_[to].insert(std::ranges::lower_bound(held_[to], row), row);
   }
 
-  bool trade(Seat heavy, Seat light, std::int64_t& budget) {
+  bool trade(Seat heavy, Seat light, int most, std::int64_t& budget) {
     budget -= std::ssize(held_[heavy]) + std::ssize(held_[light]);
     const bool owes_one = held_[heavy].size() <= held_[light].size();
-    const auto given = offer(heavy, light, true);
-    if (!given) {
+    const Offer given = offer(heavy, light, true);
+    if (given.price == Offer().price) {
       return false;
     }
-    hand_over(*given, heavy, light);
-    if (const auto back = owes_one ? offer(light, heavy, false) : std::nullopt) {
-      hand_over(*back, light, heavy);
-    } else if (owes_one) {
-      hand_over(*given, light, heavy);
+    hand_over(given.row, heavy, light);
+    const Offer back = owes_one ? offer(light, heavy, false) : Offer{.price = 0};
+    if (given.price + back.price > most) {
+      hand_over(given.row, light, heavy);
       return false;
+    }
+    if (owes_one) {
+      hand_over(back.row, light, heavy);
     }
     --leads_[heavy];
     ++leads_[light];
@@ -207,7 +219,7 @@ void even_replicas(Board& board) {
 }
 
 void even_leaders(Board& board) {
-  constexpr int most_rounds = 4;
+  constexpr int most_rounds = 12;
   // In rows looked at.
   std::int64_t budget = 3'000'000;
   for (int round = 0;; ++round) {

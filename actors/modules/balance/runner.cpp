@@ -167,7 +167,9 @@ void Runner::choose(const ContextView& view, const PlanProgress& plan) {
       continue;
     }
     const BrokerList brokers = burdened_by(*view.partition(entry.move.partition), entry.move);
-    const bool must_queue = std::ranges::any_of(brokers, is_full);
+    // One znode can have a whole commit refused, so a move that was in such a one is tried alone.
+    const bool must_queue = std::ranges::any_of(brokers, is_full) ||
+                            (!chosen_.empty() && entry.refusals + chosen_.front().refusals > 0);
     std::string obstacle = obstacle_to(view, entry.move);
     if (obstacle.empty() && !must_queue) {
       burden(entry.move, brokers);
