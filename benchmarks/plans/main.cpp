@@ -55,7 +55,9 @@ ClusterState generate(const Shape& shape, int partitions) {
     members->brokers.push_back(
         {.id = BrokerId(id),
          .rack = shape.racks > 0 ? std::optional(std::to_string(id % shape.racks)) : std::nullopt});
-    id <= old_brokers ? old.push_back(BrokerId(id)) : void();
+    if (id <= old_brokers) {
+      old.emplace_back(id);
+    }
   }
   ClusterState cluster{.members = std::move(members)};
   testkit::Random random(1);

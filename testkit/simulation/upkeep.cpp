@@ -136,7 +136,11 @@ void balance_to_the_end(Scene& scene) {
     if (Complaint complaint = check_upkeep_ends(scene)) {
       return complaint;
     }
-    const auto plan = make_plan(cluster_in_store(scene), {.balance = true});
+    const ClusterState cluster = cluster_in_store(scene);
+    if (cluster.members->brokers.size() < scene.shape.brokers.size()) {
+      return "a broker has yet to come back";
+    }
+    const auto plan = make_plan(cluster, {.balance = true});
     if (plan && plan->moves.empty()) {
       return {};
     }

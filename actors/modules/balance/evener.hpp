@@ -169,7 +169,7 @@ private:
     const auto heavier = [&](Seat one, Seat other) {
       return std::pair(weight(one), one) > std::pair(weight(other), other);
     };
-    const auto lighter = [&](Seat one, Seat other) { return heavier(other, one); };
+    const auto lighter = [&](Seat light, Seat heavy) { return heavier(heavy, light); };
     std::ranges::sort(sources, heavier);
     std::ranges::sort(targets, lighter);
     const auto requeue = [](std::vector<Seat>& seats, auto place, auto order, bool stays) {
@@ -218,14 +218,13 @@ private:
     std::ranges::sort(seats, std::greater{},
                       [&](Seat seat) { return std::pair(weight(seat), seat); });
     const int lightest = load(seats.back());
-    for (const Seat source : seats) {
+    return std::ranges::any_of(seats, [&](Seat source) {
       const std::size_t dead_ends = marked_.size();
-      if (load(source) > lightest + 1 && marks_[source] == unmarked && search(source, nullptr)) {
-        unmark(dead_ends);
-        return true;
-      }
-    }
-    return false;
+      const bool found =
+          load(source) > lightest + 1 && marks_[source] == unmarked && search(source, nullptr);
+      unmark(found ? dead_ends : marked_.size());
+      return found;
+    });
   }
 
   bool mark(int& place, int worth) {

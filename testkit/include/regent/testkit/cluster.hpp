@@ -211,7 +211,8 @@ public:
     using Response = typename Request::Response;
     Pending<Response> pending;
     if constexpr (ModuleRequest<Request>) {
-      submit_to_module(ModuleCall::of(request), controller,
+      const Request asked = std::move(request);
+      submit_to_module(ModuleCall::of(asked), controller,
                        [pending](const Result<ModuleCall::Response>& answer) {
                          pending.resolve(answer ? answer->to<Request>() : answer.error());
                        });
