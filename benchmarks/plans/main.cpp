@@ -55,7 +55,9 @@ ClusterState generate(const Shape& shape, int partitions) {
     members->brokers.push_back(
         {.id = BrokerId(id),
          .rack = shape.racks > 0 ? std::optional(std::to_string(id % shape.racks)) : std::nullopt});
-    id <= old_brokers ? old.push_back(BrokerId(id)) : void();
+    if (id <= old_brokers) {
+      old.emplace_back(id);
+    }
   }
   ClusterState cluster{.members = std::move(members)};
   testkit::Random random(1);
@@ -113,8 +115,9 @@ public:
     double longest = 0;
     await([&] {
       bool stored = false;
-      longest =
-          std::max(longest, time_of([&] { stored = must(admin_.upkeep()).plan.has_value(); }));
+      const double wait = time_of([&] { stored = must(admin_.upkeep()).plan.has_value(); });
+      // The last has waited for the plan's first moves.
+      longest = stored ? longest : std::max(longest, wait);
       return stored;
     });
     return longest;
