@@ -54,6 +54,9 @@ public:
     settle_listeners();
     settle_security();
     settle_settings();
+    if (!security::is_secured(config_.settings, config_.listeners.bound)) {
+      config_.settings.erase(security::protocol_map_key);
+    }
     for (const auto& [key, given] : chosen_) {
       if (given.in_file) {
         config_.from_file.push_back(key);
