@@ -1,6 +1,7 @@
 #include "messages/security/znodes.hpp"
 
 #include "messages/config_values.hpp"
+#include "messages/znodes/codecs.hpp"
 #include "messages/znodes/json.hpp"
 #include "messages/znodes/paths.hpp"
 
@@ -100,7 +101,7 @@ std::string user_node(std::string_view user) {
 }
 
 std::string encode_user_notice(std::string_view node) {
-  return fmt::format(R"({{"version":2,"entity_path":"users/{}"}})", node);
+  return znodes::encode_config_notice(fmt::format("users/{}", node));
 }
 
 Result<std::optional<std::string>> decode_user_notice(std::string_view data) {

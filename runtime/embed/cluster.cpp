@@ -95,8 +95,18 @@ Result<Listeners> EmbeddedCluster::Impl::listeners_of(const ListenOptions& liste
   if (!listeners) {
     return listeners;
   }
-  return Listeners{security->with_protocols(listeners->bound),
-                   security->with_protocols(listeners->advertised)};
+  Listeners secured{security->with_protocols(listeners->bound),
+                    security->with_protocols(listeners->advertised)};
+  const auto asks_for_login = [](const auto& entry) {
+    return entry.first.find("sasl.") != std::string::npos;
+  };
+  if (std::ranges::any_of(options.security, asks_for_login) &&
+      std::ranges::none_of(secured.bound, security::uses_sasl)) {
+    return Error{ErrorCode::InvalidConfig,
+                 "there are SASL settings, and no listener asks for a login; give one SASL_SSL in "
+                 "listener.security.protocol.map"};
+  }
+  return secured;
 }
 
 void EmbeddedCluster::Impl::follow_rights(const std::vector<Endpoint>& listeners) {

@@ -98,7 +98,8 @@ void Directory::update(const Membership& members) {
   auto known = std::exchange(targets_, {});
   for (const BrokerInfo& broker : members.brokers) {
     for (const Endpoint& endpoint : broker.endpoints) {
-      if (!listeners_.contains(endpoint.listener)) {
+      // An embedded broker serves no client, and would log each probe as a fault.
+      if (!listeners_.contains(endpoint.listener) || broker_kind(broker) != BrokerKind::Kafka) {
         continue;
       }
       const Way way{broker.id, endpoint.listener};

@@ -292,6 +292,7 @@ TEST_CASE_METHOD(Nodes, "the store grows to five nodes, drains one and loses ano
   }));
   writer.check_nothing_lost();
   CHECK(audit() > 60);
+  CHECK_FALSE(processes.at(11).logged("is not for this broker"));
 }
 
 TEST_CASE("under SIGKILL and SIGSTOP no token is held twice and no write is lost") {

@@ -5,6 +5,8 @@
 #include "messages/security/znodes.hpp"
 #include "messages/znodes/paths.hpp"
 
+#include <algorithm>
+
 namespace regent {
 
 namespace {
@@ -32,8 +34,8 @@ Task<ErrorCode> store_credentials_of(Term& term, StoreCredentials::User user) {
     }
     const std::string data = znodes::encode_config(*config);
     WriteGroup group;
-    group.push_back(store::Op::create_sequential(
-        paths::child(paths::config_notices, "config_change_"), security::encode_user_notice(name)));
+    group.push_back(store::Op::create_sequential(paths::config_notice_prefix,
+                                                 security::encode_user_notice(name)));
     group.push_back(absent(node) ? store::Op::create(path, data)
                                  : store::Op::set(path, data, node.stat.version));
     const WriteOutcome outcome = co_await term.commit_one(std::move(group));
@@ -50,6 +52,15 @@ Task<ErrorCode> store_credentials_of(Term& term, StoreCredentials::User user) {
 }
 
 Task<Result<StoreCredentials::Response>> store_credentials(Term& term, StoreCredentials request) {
+  // Whoever may alter the cluster can send this, and has no right to the quotas in those znodes.
+  const auto is_odd = [](const StoreCredentials::Change& change) {
+    return change.mechanism != "SCRAM-SHA-256" && change.mechanism != "SCRAM-SHA-512";
+  };
+  if (std::ranges::any_of(request.users, [&](const StoreCredentials::User& user) {
+        return user.name.empty() || std::ranges::any_of(user.changes, is_odd);
+      })) {
+    co_return Error{ErrorCode::InvalidRequest, "it takes a user's name, and SCRAM credentials"};
+  }
   StoreCredentials::Response outcomes;
   for (StoreCredentials::User& user : request.users) {
     const ErrorCode outcome = co_await store_credentials_of(term, std::move(user));
