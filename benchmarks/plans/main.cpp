@@ -108,16 +108,20 @@ public:
     return time;
   }
 
-  /// Of a request in the queue, from before the controller plans until it has stored the plan.
-  double longest_wait_while_planning() {
+  /// Of a request in the queue: while the controller plans, and then while it stores the plan.
+  std::array<double, 2> longest_waits() {
     fail_over({{"auto.replica.balance.enable", "true"}, {"auto.leader.rebalance.enable", "false"}});
+    // The first call has to find the new controller.
+    must(admin_.upkeep());
     std::this_thread::sleep_for(8s);
-    double longest = 0;
+    const std::string records = paths::child(paths::modules, UpkeepRequest::module);
+    std::array<double, 2> longest{};
     await([&] {
       bool stored = false;
       const double wait = time_of([&] { stored = must(admin_.upkeep()).plan.has_value(); });
       // The last has waited for the plan's first moves.
-      longest = stored ? longest : std::max(longest, wait);
+      double& of_phase = longest.at(znodes_.children(records).empty() ? 0 : 1);
+      of_phase = stored ? of_phase : std::max(of_phase, wait);
       return stored;
     });
     return longest;
@@ -154,16 +158,18 @@ void measure(int partitions) {
                           Shape{"1,000 to a topic, 4 racks", 1000, 4},
                           Shape{"1 to a topic, 4 racks", 1, 4}};
   double failover = 0;
-  double wait = 0;
+  std::array<double, 2> waits{};
   {
     Rig rig(generate(shapes.front(), partitions));
     failover = median_of_three([&] { return rig.fail_over(); });
-    wait = rig.longest_wait_while_planning();
+    waits = rig.longest_waits();
   }
   fmt::print("{} partitions on {} brokers, of which {} are new\n", partitions, all_brokers,
              all_brokers - old_brokers);
   fmt::print("Failover, {}: {:.0f} ms\n", shapes.front().name, failover);
-  fmt::print("Longest wait of a request while the controller plans: {:.0f} ms\n", wait);
+  fmt::print("Longest wait of a request while the controller plans: {:.0f} ms; while it stores the "
+             "plan: {:.0f} ms\n",
+             waits[0], waits[1]);
   for (const Shape& shape : shapes) {
     const ClusterState cluster = generate(shape, partitions);
     MovePlan plan;

@@ -29,7 +29,7 @@ Delivery metadata_delivery(Route route = {}) {
 
 struct LinkWorld : NetworkWorld {
   Owned<BrokerLink> link_to(const BrokerInfo& broker, LinkOptions options = {}) {
-    return Owned(network->links(options)(system, broker));
+    return Owned(network->links(std::move(options))(system, broker));
   }
 
   template <class Response, class Message>
